@@ -1,0 +1,1 @@
+"""The boards that Neuroplane runs on, and how their bitstreams are built."""

@@ -1,0 +1,1 @@
+"""The gateware, and the one definition of its instructions and wire format."""

@@ -1,0 +1,92 @@
+"""The host's way into the array: each access becomes an ordinary operation, so no RAM needs a mux."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from neuroplane_reference.formats import ONE
+
+from .array import result_latency
+from .bus import ACCESS
+from .geometry import Geometry
+from .instructions import SUM_DELAY, Kind, Source, Target
+from .pipeline import register
+from .tile import broadcast
+from .wire import ALL_TILES, ARRAY_ADDRESS, Space
+
+_WRITE_TARGETS = {
+    Space.TILE_MEMORY: Target.MEMORY,
+    Space.VALUE_TABLE: Target.VALUE_TABLE,
+    Space.SLOPE_TABLE: Target.SLOPE_TABLE,
+}
+
+
+class ArrayPort(wiring.Component):
+    """Reads or writes one word in about 30 cycles. A word that is read comes out as a result."""
+
+    def __init__(self, geometry: Geometry) -> None:
+        self._geometry = geometry
+        super().__init__(
+            {
+                "access": In(ACCESS),
+                "start": In(1),
+                "done": Out(1),
+                "broadcast": Out(broadcast(geometry)),
+                "selected_tiles": Out(geometry.tiles),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        geometry = self._geometry
+        access = register(m, self.access, "held")
+        place = ARRAY_ADDRESS(access.offset)
+        told = Signal(broadcast(geometry), reset_less=True)
+        lanes, scalar = told.lanes, told.scalar
+        m.d.comb += self.broadcast.eq(told)
+        m.d.sync += [
+            self.selected_tiles.eq(
+                Cat((place.tile == tile) | (place.tile == ALL_TILES) for tile in range(geometry.tiles))
+            ),
+            told.selected_lanes.eq(Cat(place.lane == lane for lane in range(geometry.lanes))),
+            lanes.kind.eq(Kind.IDLE),
+            lanes.fresh.eq(1),
+            lanes.row.eq(place.offset),
+            lanes.operand.eq(Mux(access.write, access.data, ONE)),
+            scalar.target.eq(Target.NOWHERE),
+            scalar.lane.eq(place.lane),
+            scalar.read_address.eq(place.offset),
+            scalar.write_address.eq(place.offset),
+            scalar.shared.eq(access.data),
+        ]
+        is_weight = access.space == Space.WEIGHTS
+        with m.If(access.write):
+            m.d.sync += scalar.source.eq(Source.SHARED)
+        with m.Elif(~is_weight):
+            m.d.sync += scalar.source.eq(Source.MEMORY)
+        with m.Else():
+            m.d.sync += scalar.source.eq(Source.SUM)
+
+        # The array's input register, then the slowest lane, then the way back.
+        last = SUM_DELAY + geometry.lanes + 2 + result_latency(geometry)
+        elapsed = Signal(range(last + 2), init=last + 1)
+        with m.If(self.start):
+            m.d.sync += elapsed.eq(0)
+        with m.Elif(elapsed != last + 1):
+            m.d.sync += elapsed.eq(elapsed + 1)
+        m.d.sync += self.done.eq(elapsed == last)
+
+        with m.If((elapsed == 0) & is_weight):
+            with m.If(access.write):
+                m.d.sync += lanes.kind.eq(Kind.STORE)
+            with m.Else():
+                m.d.sync += lanes.kind.eq(Kind.DOT)
+        sum_ready = register(m, place.lane + SUM_DELAY, "sum_ready")
+        with m.If((elapsed == sum_ready) & ~access.write):
+            m.d.sync += scalar.target.eq(Target.RESULTS)
+        for space, target in _WRITE_TARGETS.items():
+            with m.If((elapsed == 0) & access.write & (access.space == space)):
+                m.d.sync += scalar.target.eq(target)
+        return m

@@ -1,0 +1,184 @@
+"""The array's instructions, the per-cycle operations that they expand to, and their timing.
+
+Two engines run side by side, each from its own program: the lanes, and the scalar unit that
+finishes their sums. Nothing interlocks. The host places every instruction in time from the
+latencies below, which count cycles from the moment that an operation reaches a tile.
+"""
+
+from amaranth.hdl import signed
+from amaranth.lib import data, enum
+
+from neuroplane_reference.formats import WORD_BITS
+
+from .geometry import Geometry, bits_for
+
+WORD = signed(WORD_BITS)
+
+
+class Kind(enum.Enum, shape=3):
+    """What every lane does with its weight w, its error e and the broadcast operand x."""
+
+    IDLE = 0
+    DOT = 1
+    """sum += w * x"""
+    BACK = 2
+    """sum = the previous lane's sum + w * e; the first lane follows the last unless `fresh`."""
+    UPDATE = 3
+    """w += e * x"""
+    DISTANCE = 4
+    """sum += (w + x) ** 2; the host negates the data."""
+    MOVE = 5
+    """w += e * (w + x)"""
+    STORE = 6
+    """w = x, in the selected lane."""
+
+
+class Source(enum.Enum, shape=2):
+    SUM = 0
+    MEMORY = 1
+    SHARED = 2
+    GRID = 3
+    """The squared grid distance from the position in memory to the winner's."""
+
+
+class Factor(enum.Enum, shape=2):
+    ONE = 0
+    SLOPE = 1
+    """The slope table's entry for the word in memory."""
+    SHARED = 2
+
+
+class Finish(enum.Enum, shape=2):
+    PLAIN = 0
+    TABLE = 1
+    RECTIFY = 2
+
+
+class Target(enum.Enum, shape=3):
+    NOWHERE = 0
+    MEMORY = 1
+    LANES = 2
+    """The error of each lane in turn."""
+    RESULTS = 3
+    NEAREST = 4
+    """The sum competes to be the least, for the position in memory."""
+    VALUE_TABLE = 5
+    SLOPE_TABLE = 6
+
+
+class Shared(enum.Enum, shape=2):
+    """The word that the sequencer gives to all tiles."""
+
+    SAMPLE = 0
+    RATE = 1
+    REACH = 2
+    WINNER = 3
+
+
+# An instruction lasts `count` cycles, and the next one starts `period` cycles after it.
+COUNT_BITS = 11
+PERIOD_BITS = 12
+MIN_PERIOD = 3
+_TIMING = {"count": COUNT_BITS, "period": PERIOD_BITS, "last": 1}
+
+SCALAR_FUNCTION = {
+    "source": Source,
+    "subtract": 1,  # shared - source
+    "factor": Factor,
+    "gain": 1,  # from the format of data to that of errors
+    "finish": Finish,
+    "target": Target,
+    "fresh": 1,  # forget the least sum so far
+}
+
+
+def lane_instruction(geometry: Geometry) -> data.StructLayout:
+    """Walks `count` weight rows and operands."""
+    return data.StructLayout(
+        {
+            **_TIMING,
+            "kind": Kind,
+            "fresh": 1,  # start a new sum
+            "local": 1,  # operands come from the tile's memory, not from the sample
+            "bias": 1,  # the final operand is one
+            "row": bits_for(geometry.lane_depth),
+            "address": geometry.address_bits,
+        }
+    )
+
+
+def scalar_instruction(geometry: Geometry) -> data.StructLayout:
+    """Computes finish(source * factor) `count` times, walking all three addresses."""
+    return data.StructLayout(
+        {
+            **_TIMING,
+            **SCALAR_FUNCTION,
+            "chained": 1,  # every sum comes from the last lane, not from each lane in turn
+            "shared": Shared,
+            "read_address": bits_for(geometry.tile_depth),
+            "write_address": bits_for(geometry.tile_depth),
+            "sample_address": bits_for(geometry.row_words),
+        }
+    )
+
+
+def lane_operation(geometry: Geometry) -> data.StructLayout:
+    return data.StructLayout(
+        {
+            "kind": Kind,
+            "fresh": 1,
+            "load": 1,  # take a new error
+            "local": 1,
+            "row": bits_for(geometry.lane_depth),
+            "address": bits_for(geometry.tile_depth),
+            "operand": WORD,
+        }
+    )
+
+
+def scalar_operation(geometry: Geometry) -> data.StructLayout:
+    return data.StructLayout(
+        {
+            **SCALAR_FUNCTION,
+            "lane": bits_for(geometry.lanes),
+            "read_address": bits_for(geometry.tile_depth),
+            "write_address": geometry.address_bits,
+            "shared": WORD,
+        }
+    )
+
+
+# Fields that follow the rest of their operation, so that tiles need not each delay them.
+OPERAND_LAG = 2
+SHARED_LAG = 5
+WRITE_ADDRESS_LAG = 13
+
+# Lane n works n cycles after lane 0, so sums come out, and errors go in, one a cycle.
+SUM_DELAY = 4
+"""From a lane operation to the scalar operation that takes lane 0's sum."""
+ERROR_LEAD = 9
+"""From the scalar operation that makes lane 0's error to the lane instruction that loads it."""
+SCALAR_LATENCY = 15
+"""From a scalar operation to any operation that reads its result."""
+WEIGHT_LATENCY = 8
+"""From an operation that changes a weight to one that reads it."""
+
+LEVEL_LATENCY = 3
+
+
+def winner_latency(geometry: Geometry) -> int:
+    """From the last NEAREST operation to one that uses the winner."""
+    return 7 + LEVEL_LATENCY * bits_for(geometry.tiles)
+
+
+def drain_cycles(geometry: Geometry) -> int:
+    """From the last operation of a step to the start of the next step."""
+    return max(SCALAR_LATENCY, WEIGHT_LATENCY + geometry.lanes)
+
+
+# A map unit's position is (row << COLUMN_BITS | column). On a hexagonal grid, columns count halves.
+COLUMN_BITS = 9
+ROW_BITS = WORD_BITS - COLUMN_BITS
+NO_UNIT = -1
+# For GRID, the slope table holds the column offset's term, and from here on the row offset's.
+ROW_TERMS = 1 << COLUMN_BITS

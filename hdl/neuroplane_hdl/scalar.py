@@ -1,0 +1,178 @@
+"""A tile's scalar unit: it turns sums into signals and errors, one a cycle."""
+
+from typing import Any
+
+from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from neuroplane_reference.formats import (
+    ACTIVATION_SHIFT,
+    ERROR_GAIN_BITS,
+    FRACTION_BITS,
+    GRID_SHIFT,
+    ONE,
+    SLOPE_SHIFT,
+    SUM_BITS,
+    TABLE_BITS,
+    TABLE_SIZE,
+    WORD_BITS,
+)
+
+from .geometry import Geometry
+from .instructions import (
+    COLUMN_BITS,
+    ROW_BITS,
+    ROW_TERMS,
+    SCALAR_FUNCTION,
+    SHARED_LAG,
+    WORD,
+    WRITE_ADDRESS_LAG,
+    Factor,
+    Finish,
+    Source,
+    Target,
+    scalar_operation,
+)
+from .pipeline import choose, delays, register, saturated
+from .primitives import Primitives
+
+# As one unsigned number, the least candidate is the nearest unit, and the first of those that tie.
+CANDIDATE = data.StructLayout({"position": WORD_BITS, "distance": SUM_BITS - 1, "absent": 1})
+
+RESULT_STAGE = 15
+
+
+def _table_index(value: Value) -> Value:
+    """Tables start at their most negative argument."""
+    return Cat(value[: TABLE_BITS - 1], ~value[TABLE_BITS - 1])
+
+
+class ScalarUnit(wiring.Component):
+    """Computes finish(source * factor). Throughput: one operation a cycle.
+
+    Stages: 2 the word from memory, 3 the lane's sum, 5 the slope or grid terms, 7 the difference,
+    9 the product, 11 its saturated value, 12 `new_error`, 13 the table's entry, 14 the write.
+    """
+
+    def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
+        self._slopes = primitives.ram(WORD_BITS, TABLE_SIZE)
+        self._values = primitives.ram(WORD_BITS, TABLE_SIZE)
+        self._multiplier = primitives.multiplier()
+        super().__init__(
+            {
+                "operation": In(scalar_operation(geometry)),
+                "selected": In(1),
+                "stored": In(WORD),
+                "sums": In(signed(SUM_BITS)).array(geometry.lanes),
+                "winner": In(WORD_BITS),
+                "new_error": Out(WORD),
+                "write": Out(1),
+                "write_address": Out(geometry.address_bits),
+                "write_data": Out(WORD),
+                "result": Out(WORD),
+                "nearest": Out(CANDIDATE),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.slopes = slopes = self._slopes
+        m.submodules.values = values = self._values
+        m.submodules.multiplier = multiplier = self._multiplier
+
+        # Only the fields that later stages need, which is also what a simulator has to shift.
+        carried = Signal(data.StructLayout({**SCALAR_FUNCTION, "lane": len(self.operation.lane)}))
+        m.d.comb += [carried[name].eq(self.operation[name]) for name, _ in carried.shape()]
+        op = delays(m, carried, "op", 14)
+        stored = delays(m, self.stored, "stored", 5, first=2)
+        shared = delays(m, self.operation.shared, "shared", 6, first=SHARED_LAG)
+        write_address = self.operation.write_address
+
+        def writes(target: Target) -> Value:
+            wanted = (op[WRITE_ADDRESS_LAG].target == target) & self.selected
+            return register(m, wanted, f"write_{target.name.lower()}")
+
+        self._address_slopes(m, op, writes(Target.SLOPE_TABLE))
+        total = register(m, Array(self.sums)[op[3].lane], "total")
+        self._find_nearest(m, op, stored, total)
+        rounded = register(m, saturated(total[FRACTION_BITS:], WORD_BITS), "rounded")
+
+        sources = {Source.SUM: rounded, Source.MEMORY: stored[5], Source.SHARED: shared[5]}
+        grid_distance = slopes.data + slopes.read_data
+        in_grid = op[5].source == Source.GRID
+        source = register(
+            m, Mux(in_grid, grid_distance, choose(op[5].source, sources)), "source", WORD
+        )
+        factors = {Factor.SLOPE: slopes.data, Factor.SHARED: shared[5]}
+        factor = register(m, choose(op[5].factor, factors, ONE), "factor", WORD)
+
+        difference = Mux(op[6].subtract, saturated(shared[6] - source, WORD_BITS), source)
+        gained = Mux(op[6].gain, factor << ERROR_GAIN_BITS, factor)
+        m.d.comb += [
+            multiplier.a.eq(register(m, difference, "difference", WORD)),
+            multiplier.b.eq(register(m, gained, "gained", WORD)),
+        ]
+
+        product = multiplier.product
+        nearest_word = product[FRACTION_BITS:].as_signed() + product[FRACTION_BITS - 1]
+        scaled = register(
+            m,
+            Mux(op[9].source == Source.GRID, product[GRID_SHIFT:].as_signed(), nearest_word),
+            "scaled",
+        )
+        negative = (op[10].finish == Finish.RECTIFY) & scaled[-1]
+        word = delays(
+            m, register(m, Mux(negative, 0, saturated(scaled, WORD_BITS)), "word", WORD), "word", 13, 11
+        )
+        index = _table_index(saturated(scaled[ACTIVATION_SHIFT:], TABLE_BITS))
+        finished = Mux(op[13].finish == Finish.TABLE, values.read_data, word[13])
+
+        # Zero between errors, so that lanes beyond the end of a layer stay still.
+        to_lanes = Mux(op[11].target == Target.LANES, word[11], 0)
+        to_results = Mux((op[14].target == Target.RESULTS) & self.selected, self.write_data, 0)
+        m.d.comb += [
+            values.read_address.eq(register(m, index, "index")),
+            self.new_error.eq(register(m, to_lanes, "to_lanes", WORD)),
+            self.write_data.eq(register(m, finished, "finished", WORD)),
+            self.write_address.eq(register(m, write_address, "address")),
+            self.write.eq(writes(Target.MEMORY)),
+            self.result.eq(register(m, to_results, "to_results", WORD)),
+            values.address.eq(self.write_address),
+            values.write_data.eq(self.write_data),
+            values.write.eq(writes(Target.VALUE_TABLE)),
+        ]
+        return m
+
+    def _address_slopes(self, m: Module, op: dict[int, Any], write: Value) -> None:
+        """The slope table's two ports give a grid offset's two terms at once."""
+        position = self.stored.as_unsigned()
+        columns = (position[:COLUMN_BITS] - self.winner[:COLUMN_BITS])[:COLUMN_BITS]
+        rows = (position[COLUMN_BITS:] - self.winner[COLUMN_BITS:])[: ROW_BITS + 1]
+        address = Mux(
+            op[WRITE_ADDRESS_LAG].target == Target.SLOPE_TABLE,
+            self.operation.write_address,
+            Mux(op[2].source == Source.GRID, columns, _table_index(position[SLOPE_SHIFT:])),
+        )
+        m.d.comb += [
+            self._slopes.address.eq(register(m, address, "slope_address", TABLE_BITS)),
+            self._slopes.read_address.eq(Const(ROW_TERMS) | register(m, rows, "row_offset")),
+            self._slopes.write_data.eq(self.write_data),
+            self._slopes.write.eq(write),
+        ]
+
+    def _find_nearest(
+        self, m: Module, op: dict[int, Any], stored: dict[int, Any], total: Value
+    ) -> None:
+        """A tile meets its units in rising order, so only a strictly nearer one takes over."""
+        candidate, nearest = Signal(CANDIDATE), Signal(CANDIDATE, reset_less=True)
+        m.d.comb += [
+            candidate.position.eq(stored[4]),
+            candidate.distance.eq(total),
+            candidate.absent.eq(register(m, stored[3].all(), "absent")),
+            self.nearest.eq(nearest),
+        ]
+        competing = register(m, op[3].target == Target.NEAREST, "competing")
+        nearer = candidate.as_value()[WORD_BITS:] < nearest.as_value()[WORD_BITS:]
+        with m.If(competing & (op[4].fresh | nearer)):
+            m.d.sync += nearest.eq(candidate)

@@ -1,0 +1,167 @@
+"""The sequencer: it runs the two programs once for each sample, on all tiles in lockstep."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Module, Mux, ResetInserter, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from neuroplane_reference.formats import MAX_STAGES, ONE, WORD_BITS
+
+from .bus import LOADER, data_port
+from .fetcher import Fetcher
+from .geometry import Geometry, bits_for
+from .instructions import (
+    SHARED_LAG,
+    WORD,
+    WRITE_ADDRESS_LAG,
+    Kind,
+    Shared,
+    Target,
+    lane_instruction,
+    lane_operation,
+    scalar_instruction,
+    scalar_operation,
+)
+from .issuer import Issuer
+from .pipeline import choose, delayed, register
+from .primitives import RAM_LATENCY, Primitives, Ram
+from .stepper import Stepper
+from .tile import broadcast
+from .wire import SETTINGS, STATUS
+
+# From an issuer's output to a word of the sample: the address, then the RAM.
+_SAMPLE_LATENCY = 1 + RAM_LATENCY
+
+
+def _load(m: Module, ram: Ram, loader: Any) -> None:
+    m.d.comb += [
+        ram.address.eq(loader.offset),
+        ram.write_data.eq(loader.data),
+        ram.write.eq(loader.write),
+    ]
+
+
+class Sequencer(wiring.Component):
+    """Does `settings.steps` steps while `running`, then raises `finished`."""
+
+    def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
+        self._geometry, self._primitives = geometry, primitives
+        super().__init__(
+            {
+                "settings": In(SETTINGS),
+                "running": In(1),
+                "lane_program": In(LOADER),
+                "scalar_program": In(LOADER),
+                "schedule": In(LOADER),
+                "memory": Out(data_port(geometry)),
+                "winner": In(WORD_BITS),
+                "broadcast": Out(broadcast(geometry)),
+                "steps_left": Out(STATUS["steps_left"].width),
+                "stalled": Out(1),
+                "finished": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        geometry, primitives = self._geometry, self._primitives
+        fetcher, stepper = Fetcher(geometry), Stepper()
+        while_running = ResetInserter(register(m, ~self.running, "idle"))
+        m.submodules.fetcher = while_running(fetcher)
+        m.submodules.stepper = while_running(stepper)
+        wiring.connect(m, fetcher.memory, wiring.flipped(self.memory))
+        m.d.comb += [
+            fetcher.settings.eq(self.settings),
+            fetcher.release.eq(stepper.release),
+            stepper.settings.eq(self.settings),
+            stepper.sample_ready.eq(fetcher.ready),
+            self.steps_left.eq(stepper.steps_left),
+            self.stalled.eq(stepper.stalled),
+            self.finished.eq(stepper.finished),
+            self.broadcast.dither.eq(stepper.dither),
+            self.broadcast.fineness.eq(self.settings.fineness),
+            self.broadcast.selected_lanes.eq(-1),
+        ]
+
+        def engine(name: str, layout: Any, loader: Any, address: str) -> tuple[Issuer, Any]:
+            """An issuer, and the word of the sample that its `address` field walks over."""
+            issuer = Issuer(layout, geometry.program_depth, primitives)
+            samples = primitives.ram(WORD_BITS, 2 * geometry.row_words)
+            m.submodules[f"{name}_issuer"], m.submodules[f"{name}_samples"] = issuer, samples
+            wiring.connect(m, wiring.flipped(loader), issuer.loader)
+            _load(m, samples, fetcher.samples)
+            column = (issuer.instruction[address] + issuer.index)[: bits_for(geometry.row_words)]
+            m.d.comb += [
+                issuer.running.eq(self.running),
+                issuer.start.eq(stepper.start),
+                samples.read_address.eq(register(m, Cat(column, stepper.half), f"{name}_column")),
+            ]
+            return issuer, samples.read_data
+
+        self._drive_lanes(m, *engine("lane", lane_instruction(geometry), self.lane_program, "address"))
+        self._drive_scalar(
+            m,
+            *engine("scalar", scalar_instruction(geometry), self.scalar_program, "sample_address"),
+            stepper.stage,
+        )
+        return m
+
+    def _drive_lanes(self, m: Module, issuer: Issuer, sample: Any) -> None:
+        given, op = issuer.instruction, Signal(lane_operation(self._geometry))
+        is_bias = given.bias & issuer.final
+        across = given.kind == Kind.BACK
+        m.d.comb += [
+            op.fresh.eq(given.fresh & (issuer.first | across)),
+            op.load.eq(issuer.first),
+            op.local.eq(given.local & ~is_bias),
+            op.row.eq(given.row + issuer.index),
+            op.address.eq(given.address + issuer.index),
+        ]
+        with m.If(issuer.active):
+            m.d.comb += op.kind.eq(given.kind)
+        operand = Mux(
+            delayed(m, across, "across", _SAMPLE_LATENCY),
+            0,
+            Mux(delayed(m, is_bias, "is_bias", _SAMPLE_LATENCY), ONE, sample),
+        )
+        m.d.comb += [
+            self.broadcast.lanes.eq(delayed(m, op, "lane_op", 2)),
+            self.broadcast.lanes.operand.eq(register(m, operand, "operand", WORD)),
+        ]
+
+    def _drive_scalar(self, m: Module, issuer: Issuer, sample: Any, stage: Any) -> None:
+        given, op = issuer.instruction, Signal(scalar_operation(self._geometry))
+        for name in ("source", "subtract", "factor", "gain", "finish"):
+            m.d.comb += op[name].eq(given[name])
+        m.d.comb += [
+            op.fresh.eq(given.fresh & issuer.first),
+            op.lane.eq(Mux(given.chained, self._geometry.lanes - 1, issuer.index)),
+            op.read_address.eq(given.read_address + issuer.index),
+            op.write_address.eq(given.write_address + issuer.index),
+        ]
+        with m.If(issuer.active):
+            m.d.comb += op.target.eq(given.target)
+        with m.Else():
+            m.d.comb += op.target.eq(Target.NOWHERE)
+
+        # A stage is two words, the rate and the reach, and the two shared choices that name them.
+        m.submodules.schedule = schedule = self._primitives.ram(WORD_BITS, 2 * MAX_STAGES)
+        _load(m, schedule, self.schedule)
+        entry = Cat(given.shared == Shared.REACH, stage)
+        m.d.comb += schedule.read_address.eq(register(m, entry, "entry"))
+        shared = choose(
+            delayed(m, given.shared, "choice", _SAMPLE_LATENCY),
+            {Shared.SAMPLE: sample, Shared.WINNER: self.winner},
+            schedule.read_data,
+        )
+
+        issued = delayed(m, op, "scalar_op", 2)
+        shared_wait = 2 + SHARED_LAG - _SAMPLE_LATENCY
+        m.d.comb += [
+            self.broadcast.scalar.eq(issued),
+            self.broadcast.scalar.shared.eq(delayed(m, shared, "shared", shared_wait)),
+            self.broadcast.scalar.write_address.eq(
+                delayed(m, issued.write_address, "write_address", WRITE_ADDRESS_LAG)
+            ),
+        ]

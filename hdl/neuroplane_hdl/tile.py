@@ -1,0 +1,139 @@
+"""A tile: a row of lanes that computes a layer in parallel, with its memory and scalar unit."""
+
+from typing import Any
+
+from amaranth.hdl import Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from neuroplane_reference.formats import MAX_FINENESS, WORD_BITS
+
+from .geometry import Geometry, bits_for
+from .instructions import OPERAND_LAG, WORD, Kind, lane_operation, scalar_operation
+from .lane import (
+    CONTROL_STAGES,
+    DITHER_WIDTH,
+    OPERAND_STAGE,
+    Lane,
+    Multiplicand,
+    lane_control,
+)
+from .pipeline import choose, delayed, delays, is_any, register
+from .primitives import Primitives
+from .scalar import CANDIDATE, ScalarUnit
+
+
+def broadcast(geometry: Geometry) -> data.StructLayout:
+    """What every tile is told in every cycle."""
+    return data.StructLayout(
+        {
+            "lanes": lane_operation(geometry),
+            "scalar": scalar_operation(geometry),
+            "dither": DITHER_WIDTH,
+            "fineness": bits_for(MAX_FINENESS + 1),
+            "selected_lanes": geometry.lanes,
+        }
+    )
+
+
+class Tile(wiring.Component):
+    """Lanes form a systolic row: each takes operand and control a cycle after the one before.
+
+    Every input is registered first; stage 0 of an operation is the cycle after it is presented.
+    """
+
+    def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
+        self._geometry = geometry
+        self._lanes = [Lane(geometry, primitives) for _ in range(geometry.lanes)]
+        self._scalar = ScalarUnit(geometry, primitives)
+        # One memory, held twice so that both engines can read it while it is written.
+        self._for_lanes = primitives.ram(WORD_BITS, geometry.tile_depth)
+        self._for_scalar = primitives.ram(WORD_BITS, geometry.tile_depth)
+        super().__init__(
+            {
+                "broadcast": In(broadcast(geometry)),
+                "selected": In(1),
+                "winner": In(WORD_BITS),
+                "result": Out(WORD),
+                "nearest": Out(CANDIDATE),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.scalar = scalar = self._scalar
+        m.submodules.for_lanes = for_lanes = self._for_lanes
+        m.submodules.for_scalar = for_scalar = self._for_scalar
+        told = self.broadcast
+        op = register(m, told.lanes, "op")
+        dither, fineness = register(m, told.dither, "dither"), register(m, told.fineness, "fineness")
+        selected = register(m, Mux(self.selected, told.selected_lanes, 0), "lane_selected")
+
+        for memory in (for_lanes, for_scalar):
+            m.d.comb += [
+                memory.address.eq(scalar.write_address),
+                memory.write.eq(scalar.write),
+                memory.write_data.eq(scalar.write_data),
+            ]
+        m.d.comb += [
+            for_lanes.read_address.eq(op.address),
+            for_scalar.read_address.eq(scalar.operation.read_address),
+            scalar.operation.eq(register(m, told.scalar, "scalar_op")),
+            scalar.selected.eq(register(m, self.selected, "tile_selected")),
+            scalar.winner.eq(register(m, self.winner, "tile_winner")),
+            scalar.stored.eq(for_scalar.read_data),
+            self.result.eq(scalar.result),
+            self.nearest.eq(scalar.nearest),
+        ]
+
+        local = delayed(m, op.local, "local", OPERAND_LAG)
+        shift = delayed(m, Mux(op.kind == Kind.UPDATE, fineness, 0), "shift", OPERAND_LAG)
+        operand = Mux(local, for_lanes.read_data.as_signed(), op.operand) >> shift
+        last_lane = len(self._lanes) - 1
+        operands = delays(m, operand, "operand", OPERAND_STAGE + last_lane, first=OPERAND_LAG)
+        control = delays(m, self._decode(m, op), "control", max(CONTROL_STAGES.values()) + last_lane)
+        ring_opens = delayed(m, (op.kind == Kind.BACK) & op.fresh, "ring_opens", CONTROL_STAGES["fresh"])
+
+        for index, lane in enumerate(self._lanes):
+            m.submodules[f"lane_{index}"] = lane
+            for name, stage in CONTROL_STAGES.items():
+                # One delay line of rows serves both reading and writing.
+                field = "read_row" if name == "write_row" else name
+                m.d.comb += lane.control[name].eq(control[stage + index][field])
+            m.d.comb += [
+                lane.operand.eq(operands[OPERAND_STAGE + index]),
+                lane.new_error.eq(scalar.new_error),
+                lane.dither.eq(dither),
+                lane.selected.eq(selected[index]),
+                lane.previous_sum.eq(self._lanes[index - 1].sum),
+                scalar.sums[index].eq(lane.sum),
+            ]
+        # Sums that run across the lanes form a ring, which only the first lane can break.
+        with m.If(ring_opens):
+            m.d.comb += self._lanes[0].control.fresh.eq(1)
+        return m
+
+    def _decode(self, m: Module, op: Any) -> Any:
+        control = Signal(lane_control(self._geometry))
+        changes = is_any(op.kind, Kind.UPDATE, Kind.MOVE)
+        writes = changes | (op.kind == Kind.STORE)
+        multiplicands = {
+            Kind.DOT: Multiplicand.WEIGHT,
+            Kind.BACK: Multiplicand.ERROR,
+            Kind.UPDATE: Multiplicand.ERROR,
+            Kind.DISTANCE: Multiplicand.OPERAND,
+            Kind.MOVE: Multiplicand.ERROR,
+        }
+        m.d.comb += [
+            control.read_row.eq(op.row),
+            control.add_weight.eq(is_any(op.kind, Kind.BACK, Kind.DISTANCE, Kind.MOVE)),
+            control.load.eq(op.load),
+            control.multiplicand.as_value().eq(choose(op.kind, multiplicands)),
+            control.keep_weight.eq(changes),
+            control.store.eq(op.kind == Kind.STORE),
+            control.dithered.eq(changes),
+            control.fresh.eq(writes | (op.fresh & (op.kind != Kind.BACK))),
+            control.across.eq(op.kind == Kind.BACK),
+            control.write.eq(writes),
+        ]
+        return control

@@ -1,0 +1,1 @@
+"""Turns a job into the two programs that the array runs for each sample."""

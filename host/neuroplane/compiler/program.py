@@ -1,0 +1,64 @@
+"""A compiled job: what to load into the array, and where its weights lie."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroplane_hdl import wire
+from neuroplane_hdl.geometry import Geometry
+from neuroplane_hdl.instructions import drain_cycles, lane_instruction, scalar_instruction
+from neuroplane_hdl.wire import Space
+from neuroplane_reference.formats import Indices, Words
+
+from .assembler import Assembler, Matrix
+from .timetable import LANES, SCALAR, arrange
+
+
+@dataclass(frozen=True)
+class Program:
+    loads: dict[int, Words]
+    """Instructions, tables and constants, by their address."""
+    step_cycles: int
+    weight_addresses: Indices
+    """For each model that the array trains at once, the address of each of its weights."""
+
+
+def fits(assembler: Assembler, row_words: int) -> bool:
+    geometry = assembler.geometry
+    engines = [claim.resource for task in assembler.tasks for claim in task.claims]
+    # A few idle instructions come on top.
+    spare = 16
+    return (
+        assembler.rows_used <= geometry.lane_depth
+        and assembler.words_used <= geometry.tile_depth
+        and row_words <= geometry.row_words
+        and max(engines.count(LANES), engines.count(SCALAR)) + spare <= geometry.program_depth
+    )
+
+
+def addresses(matrix: Matrix, tile: int = 0) -> Indices:
+    """Shaped (neurons, columns)."""
+    passes, lanes = np.divmod(np.arange(matrix.neurons), matrix.lanes)
+    first = [wire.address(Space.WEIGHTS, matrix.first_row, tile, lane) for lane in lanes.tolist()]
+    return (np.array(first) + passes * matrix.columns)[:, None] + np.arange(matrix.columns)
+
+
+def everywhere(space: Space) -> int:
+    return wire.address(space, tile=wire.ALL_TILES)
+
+
+def link(assembler: Assembler, constants: dict[int, Words], weight_addresses: Indices) -> Program:
+    geometry: Geometry = assembler.geometry
+    timetable = arrange(assembler.tasks)
+    loads = dict(constants)
+    for engine, space, layout in (
+        (LANES, Space.LANE_PROGRAM, lane_instruction(geometry)),
+        (SCALAR, Space.SCALAR_PROGRAM, scalar_instruction(geometry)),
+    ):
+        code = b"".join(
+            wire.pack(layout, instruction, wire.INSTRUCTION_WORDS)
+            for instruction in timetable.instructions[engine]
+        )
+        loads[wire.address(space)] = np.frombuffer(code, "<i2")
+    step_cycles = max(timetable.end + drain_cycles(geometry), wire.MIN_STEP_CYCLES)
+    return Program(loads, step_cycles, weight_addresses)

@@ -1,0 +1,60 @@
+"""Devices train jobs. All of them give the same bits."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from ..cache import cache_folder
+from ..errors import DeviceError
+from .base import Device
+
+if TYPE_CHECKING:
+    from neuroplane_hdl.geometry import Geometry
+    from neuroplane_sim.simulator import Simulator
+
+__all__ = ["Device", "open_device", "start_simulator", "using"]
+
+# A busy machine can keep the simulator waiting far longer than any board takes.
+_SIMULATOR_PATIENCE_SECONDS = 10.0
+
+
+def start_simulator(geometry: "Geometry | None" = None) -> "Simulator":
+    from neuroplane_sim.simulator import DEFAULT_GEOMETRY, Simulator
+    from neuroplane_sim.verilate import SimulatorError
+
+    try:
+        return Simulator(cache_folder("simulators"), geometry or DEFAULT_GEOMETRY)
+    except SimulatorError as error:
+        raise DeviceError(str(error)) from error
+
+
+def open_device(name: str = "cpu", geometry: "Geometry | None" = None) -> Device:
+    """`name` is cpu, sim, a serial port or a pyserial URL. `geometry` sizes the simulator."""
+    if name == "cpu":
+        from .cpu import CpuDevice
+
+        return CpuDevice()
+
+    from .array import ArrayDevice
+    from .link import Link, open_port
+
+    with ExitStack() as resources:
+        if name == "sim":
+            port = resources.enter_context(start_simulator(geometry)).port
+            link = Link(open_port(port), name, _SIMULATOR_PATIENCE_SECONDS)
+        else:
+            link = Link(open_port(name), name)
+        resources.callback(link.close)
+        device = ArrayDevice(link, name)
+        device.resources = resources.pop_all()
+        return device
+
+
+@contextmanager
+def using(device: "str | Device") -> Iterator[Device]:
+    """Opens a device that is named, and leaves one that is already open to its owner."""
+    if isinstance(device, Device):
+        yield device
+    else:
+        with open_device(device) as opened:
+            yield opened

@@ -1,0 +1,190 @@
+"""The driver of the gateware, on a board or in the simulator."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import fields
+
+import numpy as np
+
+from neuroplane_hdl import wire
+from neuroplane_hdl.geometry import Geometry
+from neuroplane_hdl.wire import Space
+from neuroplane_reference import sampling
+from neuroplane_reference.formats import Indices, Words
+from neuroplane_reference.jobs import Job, NetworkJob
+from neuroplane_reference.shuffle import counter_at, visits
+
+from ..compiler.networks import compile_network
+from ..compiler.program import Program
+from ..errors import DeviceError
+from .base import Advance, Device, unwatched
+from .link import Link
+
+_log = logging.getLogger("neuroplane.device")
+
+_LONGEST_RUN = 1 << 31
+_LONGEST_NAP_SECONDS = 0.02
+_STUCK_SECONDS = 20
+
+
+def _lane_ranges(addresses: Indices) -> Iterator[tuple[int, int, Indices]]:
+    """For each lane in use: its lowest address, the words up to its highest, and which are its."""
+    lanes = addresses >> wire.ARRAY_ADDRESS["lane"].offset
+    for lane in np.unique(lanes):
+        held = np.flatnonzero(lanes == lane)
+        low = int(addresses[held].min())
+        yield low, int(addresses[held].max()) - low + 1, held
+
+
+class ArrayDevice(Device):
+    """Closing it releases whatever `resources` holds."""
+
+    cycles: int
+
+    def __init__(self, link: Link, name: str) -> None:
+        self.name, self._link = name, link
+        self.resources = ExitStack()
+        self.cycles = self.stalled_cycles = 0
+        self._loaded: tuple[Job, int, Program] | None = None
+        self._resident: Words | None = None
+
+        magic, version = link.read(wire.address(Space.STATUS), 2).tolist()
+        if (magic, version) != (wire.MAGIC, wire.VERSION):
+            raise DeviceError(
+                f"{name} speaks version {version} of the protocol, and this program version "
+                f"{wire.VERSION}. Build the bitstream again and load it"
+            )
+        status = self._status()
+        self.geometry = Geometry(**{field.name: status[field.name] for field in fields(Geometry)})
+        self.clock_hz = status["clock_hz"]
+
+    def check(self, job: Job) -> None:
+        self._compile(job, 1)
+
+    def train(
+        self, job: Job, weights: Words, start: int, stop: int, advance: Advance = unwatched
+    ) -> Words:
+        program = self._load(job, len(weights))
+        at_once = len(program.weight_addresses)
+        trained = []
+        for first in range(0, len(weights), at_once):
+            turn = weights[first : first + at_once]
+            addresses = program.weight_addresses[: len(turn)].ravel()
+            resident, self._resident = self._resident, None
+            if resident is None or not np.array_equal(resident, turn):
+                self._write_weights(addresses, turn.ravel())
+            for steps in self._run_steps(job, program, start, stop):
+                advance(steps * len(turn) / len(weights))
+            self._resident = self._read_weights(addresses).reshape(turn.shape)
+            trained.append(self._resident)
+        return np.concatenate(trained)
+
+    def close(self) -> None:
+        self.resources.close()
+
+    def _compile(self, job: Job, restarts: int) -> Program:
+        assert isinstance(job, NetworkJob)
+        return compile_network(job, restarts, self.geometry)
+
+    def _status(self) -> dict[str, int]:
+        words = self._link.read(wire.address(Space.STATUS), wire.word_count(wire.STATUS))
+        return wire.unpack(wire.STATUS, words.tobytes())
+
+    def _switch(self, running: bool) -> None:
+        self._link.write(wire.address(Space.CONTROL), np.array([running], np.int16))
+
+    def _holds(self, job: Job) -> bool:
+        return job.rows.size <= self.geometry.data_words
+
+    def _load(self, job: Job, restarts: int) -> Program:
+        # An interrupted program may have left a run going.
+        self._switch(running=False)
+        if self._loaded is not None and self._loaded[:2] == (job, restarts):
+            return self._loaded[2]
+        program = self._compile(job, restarts)
+        self._loaded = self._resident = None
+        for address, words in program.loads.items():
+            self._link.write(address, words)
+        stages = np.stack([job.schedule.rates, job.schedule.reaches], axis=1)
+        self._link.write(wire.address(Space.SCHEDULE), stages)
+        if self._holds(job):
+            self._link.write(wire.address(Space.DATA), job.rows)
+        else:
+            _log.warning(
+                f"The table has {job.rows.size:,} words and {self.name} holds "
+                f"{self.geometry.data_words:,}, so it is streamed in every epoch. That is slower, "
+                "and gives the same result."
+            )
+        self._loaded = job, restarts, program
+        return program
+
+    def _write_weights(self, addresses: Indices, weights: Words) -> None:
+        for low, count, held in _lane_ranges(addresses):
+            image = np.zeros(count, np.int16)
+            image[addresses[held] - low] = weights[held]
+            self._link.write(low, image)
+
+    def _read_weights(self, addresses: Indices) -> Words:
+        weights = np.empty(len(addresses), np.int16)
+        for low, count, held in _lane_ranges(addresses):
+            weights[held] = self._link.read(low, count)[addresses[held] - low]
+        return weights
+
+    def _run_steps(self, job: Job, program: Program, start: int, stop: int) -> Iterator[int]:
+        """Yields numbers of steps as they are done."""
+        rows, row_words = job.rows.shape
+        if self._holds(job):
+            for step in range(start, stop, _LONGEST_RUN):
+                order = {
+                    "rows": rows,
+                    "shuffled": 1,
+                    "shuffle_counter": counter_at(job.seed, rows, step),
+                    "shuffle_key": sampling.shuffle_key(job.seed, step // rows),
+                }
+                yield from self._run(job, program, step, min(_LONGEST_RUN, stop - step), order)
+        else:
+            most = self.geometry.data_words // row_words
+            for step, visited in visits(job.seed, rows, start, stop, most):
+                self._link.write(wire.address(Space.DATA), job.rows[visited])
+                yield from self._run(job, program, step, len(visited), {"rows": len(visited)})
+
+    def _run(
+        self, job: Job, program: Program, start: int, steps: int, order: dict[str, int]
+    ) -> Iterator[int]:
+        schedule = job.schedule
+        settings = {
+            **order,
+            "steps": steps,
+            "step_cycles": program.step_cycles,
+            "row_words": job.rows.shape[1],
+            "shuffle_mask": sampling.shuffle_mask(order["rows"]),
+            "dither_key": sampling.dither_key(job.seed, start),
+            "fineness": schedule.fineness,
+            "stage": schedule.stages(start, start + 1)[0],
+            "last_stage": len(schedule.rates) - 1,
+            "stage_steps": schedule.stage_steps,
+            "stage_steps_left": schedule.stage_steps - start % schedule.stage_steps,
+        }
+        packed = np.frombuffer(wire.pack(wire.SETTINGS, settings), "<i2")
+        self._link.write(wire.address(Space.SETTINGS), packed)
+        self._switch(running=True)
+
+        began = moved = time.monotonic()
+        left = steps
+        while (status := self._status())["running"]:
+            now = time.monotonic()
+            if status["steps_left"] < left:
+                yield left - status["steps_left"]
+                left, moved = status["steps_left"], now
+            elif now - moved > _STUCK_SECONDS:
+                raise DeviceError(f"{self.name} answers, but its run has stopped advancing")
+            time.sleep(min(_LONGEST_NAP_SECONDS, (now - began) / 8))
+        # The counters were still moving while the last reply was put together.
+        status = self._status()
+        if status["cycles"] < steps * program.step_cycles:
+            raise DeviceError(f"{self.name} stopped in the middle of a run; it may have been reset")
+        self.cycles += status["cycles"]
+        self.stalled_cycles += status["stalled_cycles"]
+        yield left

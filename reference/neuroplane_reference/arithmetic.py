@@ -1,0 +1,112 @@
+"""The array's arithmetic on vectors of words: exact sums, rounded products, dithered updates."""
+
+import numpy as np
+from numba import njit
+
+from . import vectors as v
+from .formats import (
+    ACTIVATION_SHIFT,
+    DITHER_BITS,
+    FRACTION_BITS,
+    HALF,
+    ONE,
+    OPERAND_HEADROOM_BITS,
+    TABLE_SIZE,
+    WORD_MIN,
+    Words,
+)
+from .vectors import WIDTH, Vector
+
+# Inlined, because a call would spill every vector register. Nothing here allocates.
+inlined = njit(cache=True, nogil=True, forceinline=True, _nrt=False)
+compiled = njit(cache=True, nogil=True, _nrt=False)
+
+# The longest sum whose high parts are certain to fit 32 bits.
+MAX_TERMS = 8000
+PAIR = 2
+
+
+def empty_vectors(count: int) -> Words:
+    """Zeroed vectors that start on a cache line, so that no load straddles two."""
+    line_words = 32
+    spare = np.zeros(count * WIDTH + line_words, np.int16)
+    first = -(spare.ctypes.data // 2) % line_words
+    return spare[first : first + count * WIDTH].reshape(count, WIDTH)
+
+
+def to_vectors(rows: Words) -> Words:
+    """Up to WIDTH rows of words, with one row in each lane."""
+    vectors = empty_vectors(rows.shape[1])
+    vectors[:, : len(rows)] = rows.T
+    return vectors
+
+
+def safe_run(largest_operand: int) -> int:
+    """How many products of any weight and such an operand can be added in 32 bits."""
+    terms = (2**31 - 1) // (-WORD_MIN * max(largest_operand, 1))
+    return max(PAIR, terms - terms % PAIR)
+
+
+@inlined
+def dot(
+    weights: Words, at: int, stride: int, operands: Words, first: int, terms: int, run: int
+) -> Vector:
+    """The exact sum of `terms` products, rounded and saturated once.
+
+    Products are added in 32 bits for `run` terms; high and low parts of those sums are kept apart.
+    """
+    high, low = v.splat_sums(0), v.splat_sums(HALF)
+    term = 0
+    while term < terms:
+        end = min(term + run, terms)
+        # Two products can reach +2**31 but never -2**31, so one less always fits.
+        part = v.splat_sums(-1)
+        while term + 1 < end:
+            weight, operand = v.load(weights, at), v.load(operands, first + term)
+            other, its_operand = v.load(weights, at + stride), v.load(operands, first + term + 1)
+            part = v.add_sums(part, v.two_products(weight, operand, other, its_operand))
+            term += PAIR
+            at += PAIR * stride
+        if term < end:
+            weight, operand = v.load(weights, at), v.load(operands, first + term)
+            part = v.add_sums(part, v.two_products(weight, operand, v.splat(0), v.splat(0)))
+            term += 1
+        high = v.add_sums(high, v.high_bits(part, FRACTION_BITS))
+        low = v.add_sums(low, v.add_sums(v.masked(part, ONE - 1), v.splat_sums(1)))
+    return v.saturate(v.add_sums(high, v.high_bits(low, FRACTION_BITS)))
+
+
+@inlined
+def multiply(a: Vector, b: Vector) -> Vector:
+    """(a * b + HALF) >> FRACTION_BITS, saturated."""
+    rounded = v.two_products(a, b, v.splat(HALF), v.splat(1))
+    return v.saturate(v.high_bits(rounded, FRACTION_BITS))
+
+
+@inlined
+def activation_index(sums: Vector) -> Vector:
+    middle = TABLE_SIZE // 2
+    return v.add(v.clip(v.shift_right(sums, ACTIVATION_SHIFT), -middle, middle - 1), v.splat(middle))
+
+
+@inlined
+def look_up(table: Words, indices: Words, results: Words, first: int, count: int) -> None:
+    for at in range(first, first + count):
+        for lane in range(WIDTH):
+            results[np.uint64(at), lane] = table[np.uint16(indices[np.uint64(at), lane])]
+
+
+@inlined
+def update_operand(operand: Vector, fineness: int) -> Vector:
+    """Drop the bits that the hardware drops, and align the rest for `updated`."""
+    return v.shift_left(v.shift_right(operand, fineness), fineness + OPERAND_HEADROOM_BITS)
+
+
+@inlined
+def updated(weight: Vector, step: Vector, aligned: Vector, dither: int, fineness: int) -> Vector:
+    """weight + ((step * (operand >> fineness) + dither word) >> 16), saturated.
+
+    The dither word is `dither`, then a one, then zeros. That one is `multiply_high`'s rounding.
+    """
+    change = v.add(v.multiply_high(step, aligned), v.splat(dither))
+    return v.add(weight, v.shift_right(change, DITHER_BITS + fineness))

@@ -1,0 +1,171 @@
+"""The golden model of a network: forward pass, backpropagation and update, one restart a lane."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import vectors as v
+from .arithmetic import (
+    MAX_TERMS,
+    PAIR,
+    activation_index,
+    compiled,
+    dot,
+    empty_vectors,
+    inlined,
+    look_up,
+    multiply,
+    safe_run,
+    to_vectors,
+    update_operand,
+    updated,
+)
+from .formats import (
+    ERROR_GAIN_BITS,
+    ONE,
+    SLOPE_SHIFT,
+    TABLE_SIZE,
+    Indices,
+    Words,
+    largest_magnitude,
+)
+from .jobs import Network, NetworkJob
+from .vectors import WIDTH
+
+
+class _State(NamedTuple):
+    """Up to WIDTH restarts of one network. Each layer's signals are followed by the bias's one."""
+
+    sizes: Indices
+    weight_starts: Indices
+    signal_starts: Indices
+    values: Words
+    slopes: Words
+    run: int
+    weights: Words
+    signals: Words
+    indices: Words
+    errors: Words
+    scratch: Words
+
+
+def _state(network: Network, weights: Words, inputs: Words) -> _State:
+    if max(network.sizes) >= MAX_TERMS:
+        raise ValueError(f"a layer has fewer than {MAX_TERMS} neurons, got {max(network.sizes)}")
+    if weights.shape[1] != network.weight_count or inputs.shape[1] != network.sizes[0]:
+        raise ValueError(f"these weights or inputs do not belong to a {network.sizes} network")
+    sizes = np.array(network.sizes, np.int64)
+    signal_starts = np.concatenate([[0], np.cumsum(sizes + 1)])
+    signals, indices, errors, scratch = (empty_vectors(signal_starts[-1]) for _ in range(4))
+    signals[signal_starts[1:] - 1] = ONE
+    values = network.activation.values
+    return _State(
+        sizes=sizes,
+        weight_starts=np.array(network.layer_starts, np.int64),
+        signal_starts=signal_starts,
+        values=values,
+        # Re-indexed by the sum, so that one index serves both tables.
+        slopes=network.activation.slopes[(values >> SLOPE_SHIFT) + TABLE_SIZE // 2],
+        run=safe_run(max(ONE, largest_magnitude(inputs), largest_magnitude(values))),
+        weights=to_vectors(weights),
+        signals=signals,
+        indices=indices,
+        errors=errors,
+        scratch=scratch,
+    )
+
+
+@inlined
+def _forward(net: _State, row: Words, layers: int) -> None:
+    for column in range(net.sizes[0]):
+        v.store(net.signals, column, v.splat(row[column]))
+    for layer in range(layers):
+        terms, neurons = net.sizes[layer] + 1, net.sizes[layer + 1]
+        inputs, outputs = net.signal_starts[layer], net.signal_starts[layer + 1]
+        for neuron in range(neurons):
+            first = net.weight_starts[layer] + neuron * terms
+            sums = dot(net.weights, first, 1, net.signals, inputs, terms, net.run)
+            v.store(net.indices, outputs + neuron, activation_index(sums))
+        look_up(net.values, net.indices, net.signals, outputs, neurons)
+
+
+@inlined
+def _backward(net: _State, row: Words) -> None:
+    last = len(net.sizes) - 1
+    slopes = net.scratch
+    for layer in range(1, last + 1):
+        look_up(net.slopes, net.indices, slopes, net.signal_starts[layer], net.sizes[layer])
+
+    first_target = len(row) - net.sizes[last]
+    for neuron in range(net.sizes[last]):
+        at = net.signal_starts[last] + neuron
+        miss = v.subtract(v.splat(row[first_target + neuron]), v.load(net.signals, at))
+        v.store(net.errors, at, multiply(miss, v.shift_left(v.load(slopes, at), ERROR_GAIN_BITS)))
+
+    for layer in range(last - 1, 0, -1):
+        stride, above = net.sizes[layer] + 1, net.signal_starts[layer + 1]
+        for neuron in range(net.sizes[layer]):
+            at, first = net.signal_starts[layer] + neuron, net.weight_starts[layer] + neuron
+            blame = dot(net.weights, first, stride, net.errors, above, net.sizes[layer + 1], PAIR)
+            v.store(net.errors, at, multiply(blame, v.load(slopes, at)))
+
+
+@inlined
+def _update(net: _State, rate: int, dither: int, fineness: int) -> None:
+    operands = net.scratch
+    for layer in range(len(net.sizes) - 1):
+        terms, inputs = net.sizes[layer] + 1, net.signal_starts[layer]
+        for term in range(terms):
+            v.store(operands, term, update_operand(v.load(net.signals, inputs + term), fineness))
+        for neuron in range(net.sizes[layer + 1]):
+            error = v.load(net.errors, net.signal_starts[layer + 1] + neuron)
+            step = multiply(error, v.splat(rate))
+            first = net.weight_starts[layer] + neuron * terms
+            for term in range(terms):
+                weight, operand = v.load(net.weights, first + term), v.load(operands, term)
+                v.store(net.weights, first + term, updated(weight, step, operand, dither, fineness))
+
+
+@compiled
+def _train(
+    net: _State, rows: Words, order: Indices, rates: Words, dithers: Words, fineness: int
+) -> None:
+    for step in range(len(order)):
+        row = rows[order[step]]
+        _forward(net, row, len(net.sizes) - 1)
+        _backward(net, row)
+        _update(net, rates[step], dithers[step], fineness)
+
+
+@compiled
+def _respond(net: _State, rows: Words, layer: int, responses: Words) -> None:
+    for index in range(len(rows)):
+        _forward(net, rows[index], layer)
+        for lane in range(len(responses)):
+            for neuron in range(net.sizes[layer]):
+                responses[lane, index, neuron] = net.signals[net.signal_starts[layer] + neuron, lane]
+
+
+def train(job: NetworkJob, weights: Words, start: int, order: Indices) -> Words:
+    """The weights of each restart after the steps from `start` on, which visit the rows `order`."""
+    stop = start + len(order)
+    rates, dithers = job.rates(start, stop), job.dithers(start, stop)
+    rows = np.ascontiguousarray(job.rows)
+    trained = np.empty_like(weights)
+    for first in range(0, len(weights), WIDTH):
+        restarts = trained[first : first + WIDTH]
+        net = _state(job.network, weights[first : first + WIDTH], job.input_extremes)
+        _train(net, rows, order, rates, dithers, job.schedule.fineness)
+        restarts[:] = net.weights.T[: len(restarts)]
+    return trained
+
+
+def respond(network: Network, weights: Words, inputs: Words, layer: int | None = None) -> Words:
+    """The outputs of `layer` (the last by default), shaped (restarts, rows, neurons)."""
+    layer = len(network.sizes) - 1 if layer is None else layer
+    inputs = np.ascontiguousarray(inputs)
+    responses = np.empty((len(weights), len(inputs), network.sizes[layer]), np.int16)
+    for first in range(0, len(weights), WIDTH):
+        net = _state(network, weights[first : first + WIDTH], inputs)
+        _respond(net, inputs, layer, responses[first : first + WIDTH])
+    return responses

@@ -1,0 +1,59 @@
+"""The fixed-point formats that every device shares. docs/number-formats.md gives the reasons."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Words = NDArray[np.int16]
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+WORD_BITS = 16
+WORD_MIN = -(1 << (WORD_BITS - 1))
+WORD_MAX = (1 << (WORD_BITS - 1)) - 1
+
+# Weights, data and activations are all Q3.12.
+FRACTION_BITS = 12
+ONE = 1 << FRACTION_BITS
+HALF = ONE // 2
+
+# Backpropagated errors are Q1.14: this many more fraction bits.
+ERROR_GAIN_BITS = 2
+
+# A weight moves by (step * (operand >> fineness) + dither) >> UPDATE_SHIFT.
+UPDATE_SHIFT = 16
+MAX_FINENESS = 3
+# Operands of an update stay inside +-2, which lets a CPU do it in 16-bit lanes.
+OPERAND_HEADROOM_BITS = 2
+OPERAND_MAX = WORD_MAX >> OPERAND_HEADROOM_BITS
+# At fineness f, this many plus f bits of the dither vary; the next bit is set.
+DITHER_BITS = OPERAND_HEADROOM_BITS + 1
+
+SUM_BITS = 40
+
+TABLE_BITS = 10
+TABLE_SIZE = 1 << TABLE_BITS
+# The activation table spans +-4 and the slope table +-1.
+ACTIVATION_SHIFT = 5
+SLOPE_SHIFT = 3
+
+# Squared grid distance times a map's reach keeps more bits than other products do.
+GRID_SHIFT = 4
+
+# A map scales each column to 0..MAP_MAX.
+MAP_MAX = ONE
+
+MAX_STAGES = 256
+
+
+def quantise(values: ArrayLike, fraction_bits: int = FRACTION_BITS) -> Words:
+    """Round to the nearest word, saturating at the ends of the range."""
+    scaled = np.rint(np.asarray(values, dtype=np.float64) * 2.0**fraction_bits)
+    return np.clip(scaled, WORD_MIN, WORD_MAX).astype(np.int16)
+
+
+def to_float(words: ArrayLike) -> Floats:
+    return np.asarray(words, dtype=np.float64) / ONE
+
+
+def largest_magnitude(words: Words) -> int:
+    return max(int(words.max(initial=0)), -int(words.min(initial=0)))

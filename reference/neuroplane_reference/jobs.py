@@ -1,0 +1,176 @@
+"""What a device is asked to train: integers only, with no trace of the table they came from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .formats import (
+    ACTIVATION_SHIFT,
+    DITHER_BITS,
+    ERROR_GAIN_BITS,
+    FRACTION_BITS,
+    MAP_MAX,
+    MAX_FINENESS,
+    MAX_STAGES,
+    ONE,
+    OPERAND_MAX,
+    TABLE_SIZE,
+    UPDATE_SHIFT,
+    Words,
+    largest_magnitude,
+    quantise,
+)
+from .neighbourhoods import Neighbourhood
+from .sampling import dithers, seeded_words
+from .tables import TANH, Activation, tabulate
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """Values that change every `stage_steps` steps; the last stage goes on for ever.
+
+    `fineness` trades the range of a weight's step for its resolution, one bit at a time.
+    """
+
+    rates: Words
+    reaches: Words
+    stage_steps: int = 1
+    fineness: int = 0
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.rates) == len(self.reaches) <= MAX_STAGES:
+            raise ValueError(f"a schedule has 1 to {MAX_STAGES} stages, got {len(self.rates)}")
+
+    @classmethod
+    def of_rates(cls, rates: ArrayLike, stage_steps: int = 1, gain_bits: int = 0) -> "Schedule":
+        """The finest schedule for signals that have `gain_bits` more fraction bits than data."""
+        rates = np.atleast_1d(rates)
+        bits = UPDATE_SHIFT - gain_bits
+        # With a rate word of at most ONE, no signal can saturate its step.
+        fitting = [f for f in range(MAX_FINENESS + 1) if rates.max() * 2 ** (bits + f) <= ONE]
+        fineness = max(fitting, default=0)
+        words = quantise(rates, bits + fineness)
+        return cls(words, np.zeros_like(words), stage_steps, fineness)
+
+    def stages(self, start: int, stop: int) -> np.ndarray:
+        return np.minimum(np.arange(start, stop) // self.stage_steps, len(self.rates) - 1)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Job:
+    """Online training: each step takes one of `rows`, in an order that `seed` decides."""
+
+    rows: Words
+    schedule: Schedule
+    seed: int
+
+    def rates(self, start: int, stop: int) -> Words:
+        return self.schedule.rates[self.schedule.stages(start, stop)]
+
+    def dithers(self, start: int, stop: int) -> Words:
+        return dithers(self.seed, start, stop, DITHER_BITS + self.schedule.fineness)
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Fully connected layers. Weights are stored by layer, then by neuron, with the bias last."""
+
+    sizes: tuple[int, ...]
+    activation: Activation = TANH
+
+    @cached_property
+    def layer_starts(self) -> tuple[int, ...]:
+        """Where each layer's weights begin, and then where the last one ends."""
+        counts = [(inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes)]
+        return tuple(np.cumsum([0, *counts]).tolist())
+
+    @property
+    def weight_count(self) -> int:
+        return self.layer_starts[-1]
+
+    def layers(self, weights: np.ndarray) -> list[np.ndarray]:
+        """Views of `weights`, shaped (..., neurons, inputs + 1)."""
+        return [
+            weights[..., start:stop].reshape(*weights.shape[:-1], neurons, -1)
+            for (start, stop), neurons in zip(
+                pairwise(self.layer_starts), self.sizes[1:], strict=True
+            )
+        ]
+
+    def initial_weights(self, seed: int, restarts: int, limit: float = 0.5) -> Words:
+        """Uniform within +-`limit`, one row for each restart."""
+        bound = round(limit * (1 << FRACTION_BITS))
+        return np.stack(
+            [
+                seeded_words(seed, f"weights/{restart}", self.weight_count, bound)
+                for restart in range(restarts)
+            ]
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NetworkJob(Job):
+    """Backpropagation. A row starts with the inputs and ends with the targets; they may overlap."""
+
+    network: Network
+
+    def __post_init__(self) -> None:
+        sizes = self.network.sizes
+        if self.rows.shape[1] < max(sizes[0], sizes[-1]):
+            raise ValueError(f"rows of {self.rows.shape[1]} words are too short for {sizes}")
+        if largest_magnitude(self.input_extremes) > OPERAND_MAX:
+            raise ValueError("a network's training inputs must lie within +-2")
+
+    @cached_property
+    def input_extremes(self) -> Words:
+        """The lowest and the highest value of each input."""
+        inputs = self.rows[:, : self.network.sizes[0]]
+        return np.stack([inputs.min(axis=0), inputs.max(axis=0)])
+
+    @property
+    def first_target(self) -> int:
+        return int(self.rows.shape[1]) - self.network.sizes[-1]
+
+
+def backprop_schedule(rates: ArrayLike, stage_steps: int = 1) -> Schedule:
+    return Schedule.of_rates(rates, stage_steps, ERROR_GAIN_BITS)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MapJob(Job):
+    """A self-organising map. Its weights are one row: each unit's columns, unit after unit.
+
+    Rows and weights lie in 0..MAP_MAX.
+    """
+
+    neighbourhood: Neighbourhood
+
+    def __post_init__(self) -> None:
+        if self.rows.min() < 0 or self.rows.max() > MAP_MAX:
+            raise ValueError("a map's rows must lie between 0 and 1")
+
+
+def map_schedule(rates: ArrayLike, reaches: Words, stage_steps: int) -> Schedule:
+    """Rates up to a half. They are negated, because lanes form weight - sample."""
+    return Schedule(quantise(-np.atleast_1d(rates), UPDATE_SHIFT), reaches, stage_steps)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HebbianJob(Job):
+    """MLHL or, with `lateral_steps`, CMLHL. Weights are stored by output, with no bias."""
+
+    outputs: int
+    power_table: Words
+    lateral: Words
+    """One lateral step as a layer: (outputs, outputs + 1), with the bias last."""
+    lateral_steps: int = 0
+
+
+def power_law(power: float) -> tuple[Words, float]:
+    """A table of sign(e) |e|**(power - 1) / scale, within an update's +-2, and that scale."""
+    table_end = TABLE_SIZE << ACTIVATION_SHIFT >> FRACTION_BITS + 1
+    scale = table_end ** (power - 1) * ONE / OPERAND_MAX
+    return tabulate(lambda e: np.sign(e) * np.abs(e) ** (power - 1) / scale), scale

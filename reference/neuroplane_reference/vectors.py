@@ -1,0 +1,200 @@
+"""Sixteen words as one Numba value, so that the golden model runs in the CPU's vector registers.
+
+The operations are plain LLVM vector instructions and compile for any CPU. They can only be called
+from compiled code. Arrays are C-contiguous int16, indexed in whole vectors, without bounds checks.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from .formats import WORD_MAX, WORD_MIN
+
+WIDTH = 16
+
+# Numba's types exist only at compile time, so type checkers see none of them.
+Vector = Any
+Sums = Any
+
+_I16, _I32 = ir.IntType(16), ir.IntType(32)
+_NARROW, _WIDE = ir.VectorType(_I16, WIDTH), ir.VectorType(_I32, WIDTH)
+
+
+class _VectorType(types.Type):
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        super().__init__(name=f"int{bits}x{WIDTH}")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: _VectorType) -> None:
+        super().__init__(manager, numba_type, ir.VectorType(ir.IntType(numba_type.bits), WIDTH))
+
+
+_vector, _sums, _integer = _VectorType(16), _VectorType(32), types.int64
+_array = types.Array(types.int16, 2, "C")
+
+
+class _Emitter:
+    """An LLVM builder with the few vector idioms that the operations share."""
+
+    def __init__(self, context: Any, builder: ir.IRBuilder) -> None:
+        self.context, self.ir = context, builder
+
+    def pick(self, first: ir.Value, second: ir.Value, lanes: list[int]) -> ir.Value:
+        return self.ir.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
+
+    def splat(self, scalar: ir.Value, kind: ir.VectorType) -> ir.Value:
+        one = self.ir.insert_element(kind(None), self.ir.trunc(scalar, kind.element), _I32(0))
+        return self.pick(one, one, [0] * WIDTH)
+
+    def call(self, name: str, *operands: ir.Value) -> ir.Value:
+        signature = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
+        function = cgutils.get_or_insert_function(self.ir.module, signature, name)
+        return self.ir.call(function, operands)
+
+    def address(self, array: ir.Value, index: ir.Value) -> ir.Value:
+        data = self.context.make_array(_array)(self.context, self.ir, array).data
+        return self.ir.gep(self.ir.bitcast(data, _NARROW.as_pointer()), [index])
+
+
+def _operation(result: Any, *operands: Any) -> Callable[[Callable[..., ir.Value]], Any]:
+    """Turn a function that emits LLVM instructions into one that compiled code can call."""
+
+    def define(emit: Callable[..., ir.Value]) -> Any:
+        def generate(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> ir.Value:
+            return emit(_Emitter(context, builder), *values)
+
+        typed = result(*operands), generate
+        # Numba reads the number of operands from this function's own signature.
+        by_arity = {
+            1: lambda typing, a: typed,
+            2: lambda typing, a, b: typed,
+            3: lambda typing, a, b, c: typed,
+            4: lambda typing, a, b, c, d: typed,
+        }
+        return intrinsic(by_arity[len(operands)])
+
+    return define
+
+
+@_operation(_vector, _array, _integer)
+def load(emit: _Emitter, array: ir.Value, index: ir.Value) -> ir.Value:
+    return emit.ir.load(emit.address(array, index), align=2)
+
+
+@_operation(types.none, _array, _integer, _vector)
+def store(emit: _Emitter, array: ir.Value, index: ir.Value, vector: ir.Value) -> ir.Value:
+    emit.ir.store(vector, emit.address(array, index), align=2)
+    return emit.context.get_dummy_value()
+
+
+@_operation(_vector, _integer)
+def splat(emit: _Emitter, word: ir.Value) -> ir.Value:
+    return emit.splat(word, _NARROW)
+
+
+@_operation(_vector, _vector, _vector)
+def add(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """Saturating."""
+    return emit.call(f"llvm.sadd.sat.v{WIDTH}i16", a, b)
+
+
+@_operation(_vector, _vector, _vector)
+def subtract(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """Saturating."""
+    return emit.call(f"llvm.ssub.sat.v{WIDTH}i16", a, b)
+
+
+@_operation(_vector, _vector, _integer, _integer)
+def clip(emit: _Emitter, vector: ir.Value, low: ir.Value, high: ir.Value) -> ir.Value:
+    raised = emit.call(f"llvm.smax.v{WIDTH}i16", vector, emit.splat(low, _NARROW))
+    return emit.call(f"llvm.smin.v{WIDTH}i16", raised, emit.splat(high, _NARROW))
+
+
+@_operation(_vector, _vector, _integer)
+def shift_left(emit: _Emitter, vector: ir.Value, bits: ir.Value) -> ir.Value:
+    return emit.ir.shl(vector, emit.splat(bits, _NARROW))
+
+
+@_operation(_vector, _vector, _integer)
+def shift_right(emit: _Emitter, vector: ir.Value, bits: ir.Value) -> ir.Value:
+    return emit.ir.ashr(vector, emit.splat(bits, _NARROW))
+
+
+@_operation(_vector, _vector, _vector)
+def multiply_high(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """(a * b + 2**14) >> 15."""
+    if "+avx2" in emit.context.codegen().magic_tuple()[2].split(","):
+        # LLVM does not recognise this instruction in the general form below.
+        return emit.call("llvm.x86.avx2.pmul.hr.sw", a, b)
+    product = emit.ir.mul(emit.ir.sext(a, _WIDE), emit.ir.sext(b, _WIDE))
+    rounded = emit.ir.add(product, _WIDE([1 << 14] * WIDTH))
+    return emit.ir.trunc(emit.ir.ashr(rounded, _WIDE([15] * WIDTH)), _NARROW)
+
+
+# Sums hold their lanes in the order that x86's unpack and pack instructions need no shuffle for.
+_SUM_LANES = [0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15]
+
+
+@_operation(_sums, _vector, _vector, _vector, _vector)
+def two_products(emit: _Emitter, a: ir.Value, b: ir.Value, c: ir.Value, d: ir.Value) -> ir.Value:
+    """a * b + c * d in 32 bits."""
+    build = emit.ir
+    halves = []
+    for lanes in (_SUM_LANES[: WIDTH // 2], _SUM_LANES[WIDTH // 2 :]):
+        paired = [index for lane in lanes for index in (lane, WIDTH + lane)]
+        left, right = emit.pick(a, c, paired), emit.pick(b, d, paired)
+        products = build.mul(build.sext(left, _WIDE), build.sext(right, _WIDE))
+        even, odd = (emit.pick(products, products, [*range(first, WIDTH, 2)]) for first in (0, 1))
+        halves.append(build.add(even, odd))
+    return emit.pick(halves[0], halves[1], [*range(WIDTH)])
+
+
+@_operation(_sums, _integer)
+def splat_sums(emit: _Emitter, value: ir.Value) -> ir.Value:
+    return emit.splat(value, _WIDE)
+
+
+@_operation(_sums, _sums, _sums)
+def add_sums(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    return emit.ir.add(a, b)
+
+
+@_operation(_sums, _sums, _integer)
+def high_bits(emit: _Emitter, sums: ir.Value, bits: ir.Value) -> ir.Value:
+    """sums >> bits."""
+    return emit.ir.ashr(sums, emit.splat(bits, _WIDE))
+
+
+@_operation(_sums, _sums, _integer)
+def masked(emit: _Emitter, sums: ir.Value, mask: ir.Value) -> ir.Value:
+    return emit.ir.and_(sums, emit.splat(mask, _WIDE))
+
+
+@_operation(_vector, _sums)
+def saturate(emit: _Emitter, sums: ir.Value) -> ir.Value:
+    raised = emit.call(f"llvm.smax.v{WIDTH}i32", sums, _WIDE([WORD_MIN] * WIDTH))
+    words = emit.ir.trunc(
+        emit.call(f"llvm.smin.v{WIDTH}i32", raised, _WIDE([WORD_MAX] * WIDTH)), _NARROW
+    )
+    return emit.pick(words, words, [_SUM_LANES.index(lane) for lane in range(WIDTH)])
+
+
+@_operation(types.none, types.Array(types.int32, 1, "C"), _integer, _sums)
+def store_sums(emit: _Emitter, array: ir.Value, index: ir.Value, sums: ir.Value) -> ir.Value:
+    data = emit.context.make_array(types.Array(types.int32, 1, "C"))(emit.context, emit.ir, array).data
+    ordered = emit.pick(sums, sums, [_SUM_LANES.index(lane) for lane in range(WIDTH)])
+    emit.ir.store(ordered, emit.ir.gep(emit.ir.bitcast(data, _WIDE.as_pointer()), [index]), align=4)
+    return emit.context.get_dummy_value()
+
+
+@_operation(types.boolean, _vector)
+def any_set(emit: _Emitter, vector: ir.Value) -> ir.Value:
+    bits = ir.IntType(16 * WIDTH)
+    return emit.ir.icmp_unsigned("!=", emit.ir.bitcast(vector, bits), bits(0))

@@ -1,0 +1,48 @@
+"""A simulated board behind a pseudo-terminal, where any serial driver can reach it."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Self
+
+from neuroplane_hdl.geometry import Geometry
+
+from .verilate import SimulatorError, simulator_program
+
+# Few lanes compile and run fast; deep ones hold as many weights as 128 lanes of a board.
+DEFAULT_GEOMETRY = Geometry(
+    tiles=1, lane_depth=16384, tile_depth=16384, program_depth=8192, data_words=1 << 22
+)
+
+
+class Simulator:
+    """Runs until it is closed. `port` names its serial port."""
+
+    def __init__(self, cache: Path, geometry: Geometry = DEFAULT_GEOMETRY) -> None:
+        if os.name != "posix":
+            raise SimulatorError("the sim device needs Linux, macOS or WSL")
+        import tty
+
+        program = simulator_program(geometry, cache)
+        board_end, self._host_end = os.openpty()
+        tty.setraw(self._host_end)
+        self.port = os.ttyname(self._host_end)
+        # In a session of its own, Ctrl-C reaches only the host, as it would with a board.
+        self._process = subprocess.Popen(
+            [program], stdin=board_end, stdout=board_end, start_new_session=True
+        )
+        os.close(board_end)
+
+    def wait(self) -> None:
+        self._process.wait()
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        os.close(self._host_end)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,80 @@
+"""Compiles the simulator on first use, and caches it under a hash of its sources."""
+
+import hashlib
+import logging
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import neuroplane_hdl
+from neuroplane_hdl.geometry import Geometry
+from neuroplane_reference import formats, sampling
+
+_HERE = Path(__file__).parent
+_log = logging.getLogger("neuroplane.sim")
+
+
+class SimulatorError(Exception):
+    pass
+
+
+def _source_hash(geometry: Geometry) -> str:
+    """Of the source files, since elaborating the design to hash it would take seconds."""
+    sources = [
+        *Path(neuroplane_hdl.__file__).parent.glob("*.py"),
+        *(path for path in _HERE.iterdir() if path.is_file()),
+        Path(formats.__file__),
+        Path(sampling.__file__),
+    ]
+    digest = hashlib.sha256(f"{geometry} {os.uname().machine}".encode())
+    for path in sorted(sources):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def simulator_program(geometry: Geometry, cache: Path) -> Path:
+    program = cache / f"simulator-{_source_hash(geometry)}"
+    if not program.exists():
+        _compile(geometry, program)
+    return program
+
+
+def _compile(geometry: Geometry, program: Path) -> None:
+    if shutil.which("verilator") is None:
+        raise SimulatorError(
+            "the sim device needs Verilator, which is not on the PATH. Run the command with "
+            "`pixi run`, install Verilator 5, or use --device cpu, which gives the same result"
+        )
+    from neuroplane_hdl.core import Core
+
+    from .models import ModelPrimitives
+    from .top import WithMemory, to_verilog
+
+    _log.info("Compiling the simulator; later runs reuse it.")
+    program.parent.mkdir(parents=True, exist_ok=True)
+    # Verilator's makefiles cannot cope with a space in their folder, and the cache may have one.
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        design = WithMemory(Core(geometry, ModelPrimitives()), geometry)
+        (work / "top.v").write_text(to_verilog(design))
+        shutil.copy(_HERE / "harness.cpp", work)
+        command = [
+            *("verilator", "--cc", "--exe", "--build", "-j", "0", "--top-module", "top"),
+            *("-O3", "--x-assign", "fast", "--x-initial", "fast", "-Wno-fatal", "-Wno-lint"),
+            *("--output-split", "0", "-MAKEFLAGS", "OPT_FAST='-O2 -fno-tree-vectorize' OPT_GLOBAL=-O1"),
+            *("top.v", "harness.cpp"),
+        ]
+        result = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
+        if result.returncode:
+            log = program.with_suffix(".log")
+            log.write_text(result.stdout + result.stderr)
+            raise SimulatorError(
+                f"Verilator could not compile the simulator; it needs make and a C++ compiler. "
+                f"Its output is in {log}"
+            )
+        # Renamed into place, so that a second process never starts a half-written program.
+        staged = program.with_suffix(f".{os.getpid()}")
+        shutil.copy(work / "obj_dir" / "Vtop", staged)
+        staged.replace(program)
