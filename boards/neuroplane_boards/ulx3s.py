@@ -33,7 +33,11 @@ class _Top(Elaboratable):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        geometry, clock_hz, primitives = self._board.geometry, self._board.clock_hz, Ecp5Primitives()
+        geometry, clock_hz, primitives = (
+            self._board.geometry,
+            self._board.clock_hz,
+            Ecp5Primitives(),
+        )
         m.domains.sync = ClockDomain()
         m.submodules.clock = clock = Ecp5Clock(_REFERENCE_HZ, clock_hz)
         m.submodules.system = system = SerialSystem(geometry, primitives, clock_hz)

@@ -48,7 +48,10 @@ class ArrayPort(wiring.Component):
         m.d.comb += self.broadcast.eq(told)
         m.d.sync += [
             self.selected_tiles.eq(
-                Cat((place.tile == tile) | (place.tile == ALL_TILES) for tile in range(geometry.tiles))
+                Cat(
+                    (place.tile == tile) | (place.tile == ALL_TILES)
+                    for tile in range(geometry.tiles)
+                )
             ),
             told.selected_lanes.eq(Cat(place.lane == lane for lane in range(geometry.lanes))),
             lanes.kind.eq(Kind.IDLE),

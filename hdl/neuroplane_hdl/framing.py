@@ -55,7 +55,10 @@ class Framer(wiring.Component):
         m.submodules.crc = crc = CRC32_ISO_HDLC(8).create()
         byte, out = Signal(8), self.line
         body_done, checks_sent = Signal(), Signal(range(CHECK.size + 1))
-        is_end, is_escape = register(m, byte == END, "is_end"), register(m, byte == ESCAPE, "is_esc")
+        is_end, is_escape = (
+            register(m, byte == END, "is_end"),
+            register(m, byte == ESCAPE, "is_esc"),
+        )
         m.d.comb += crc.data.eq(byte)
         m.d.sync += [crc.valid.eq(0), crc.start.eq(0)]
         with m.If(out.ready):

@@ -64,7 +64,9 @@ class _Inbox(wiring.Component):
             with m.If(in_header):
                 m.d.sync += [
                     self.header.eq(Cat(self.header.as_value()[8:], byte)),
-                    in_header.eq(received[: bits_for(REQUEST_HEADER.size)] != REQUEST_HEADER.size - 1),
+                    in_header.eq(
+                        received[: bits_for(REQUEST_HEADER.size)] != REQUEST_HEADER.size - 1
+                    ),
                 ]
         with m.If(self.release):
             m.d.sync += self.full.eq(0)
@@ -124,7 +126,11 @@ class Link(wiring.Component):
             m.next = then
 
         def send(byte: Any, then: str, last: Any = 0) -> None:
-            m.d.comb += [reply.valid.eq(1), reply.payload.byte.eq(byte), reply.payload.last.eq(last)]
+            m.d.comb += [
+                reply.valid.eq(1),
+                reply.payload.byte.eq(byte),
+                reply.payload.last.eq(last),
+            ]
             with m.If(reply.ready):
                 m.next = then
 

@@ -29,7 +29,12 @@ class Registers(wiring.Component):
     steps_left: In(STATUS["steps_left"].width)
 
     def __init__(self, geometry: Geometry, clock_hz: int) -> None:
-        self._identity = {"magic": MAGIC, "version": VERSION, "clock_hz": clock_hz, **asdict(geometry)}
+        self._identity = {
+            "magic": MAGIC,
+            "version": VERSION,
+            "clock_hz": clock_hz,
+            **asdict(geometry),
+        }
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:

@@ -123,7 +123,11 @@ class ScalarUnit(wiring.Component):
         )
         negative = (op[10].finish == Finish.RECTIFY) & scaled[-1]
         word = delays(
-            m, register(m, Mux(negative, 0, saturated(scaled, WORD_BITS)), "word", WORD), "word", 13, 11
+            m,
+            register(m, Mux(negative, 0, saturated(scaled, WORD_BITS)), "word", WORD),
+            "word",
+            13,
+            11,
         )
         index = _table_index(saturated(scaled[ACTIVATION_SHIFT:], TABLE_BITS))
         finished = Mux(op[13].finish == Finish.TABLE, values.read_data, word[13])

@@ -99,7 +99,9 @@ class Sequencer(wiring.Component):
             ]
             return issuer, samples.read_data
 
-        self._drive_lanes(m, *engine("lane", lane_instruction(geometry), self.lane_program, "address"))
+        self._drive_lanes(
+            m, *engine("lane", lane_instruction(geometry), self.lane_program, "address")
+        )
         self._drive_scalar(
             m,
             *engine("scalar", scalar_instruction(geometry), self.scalar_program, "sample_address"),

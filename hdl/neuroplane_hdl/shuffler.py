@@ -43,7 +43,10 @@ class Shuffler(wiring.Component):
 
         with m.FSM():
             with m.State("LOAD"):
-                m.d.sync += [counter.eq(settings.shuffle_counter), epoch_key.eq(settings.shuffle_key)]
+                m.d.sync += [
+                    counter.eq(settings.shuffle_counter),
+                    epoch_key.eq(settings.shuffle_key),
+                ]
                 m.next = "BEGIN"
             with m.State("BEGIN"):
                 m.d.sync += [value.eq(counter), key.eq(epoch_key), rounds.eq(0)]

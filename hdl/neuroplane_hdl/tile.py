@@ -66,7 +66,10 @@ class Tile(wiring.Component):
         m.submodules.for_scalar = for_scalar = self._for_scalar
         told = self.broadcast
         op = register(m, told.lanes, "op")
-        dither, fineness = register(m, told.dither, "dither"), register(m, told.fineness, "fineness")
+        dither, fineness = (
+            register(m, told.dither, "dither"),
+            register(m, told.fineness, "fineness"),
+        )
         selected = register(m, Mux(self.selected, told.selected_lanes, 0), "lane_selected")
 
         for memory in (for_lanes, for_scalar):
@@ -91,8 +94,12 @@ class Tile(wiring.Component):
         operand = Mux(local, for_lanes.read_data.as_signed(), op.operand) >> shift
         last_lane = len(self._lanes) - 1
         operands = delays(m, operand, "operand", OPERAND_STAGE + last_lane, first=OPERAND_LAG)
-        control = delays(m, self._decode(m, op), "control", max(CONTROL_STAGES.values()) + last_lane)
-        ring_opens = delayed(m, (op.kind == Kind.BACK) & op.fresh, "ring_opens", CONTROL_STAGES["fresh"])
+        control = delays(
+            m, self._decode(m, op), "control", max(CONTROL_STAGES.values()) + last_lane
+        )
+        ring_opens = delayed(
+            m, (op.kind == Kind.BACK) & op.fresh, "ring_opens", CONTROL_STAGES["fresh"]
+        )
 
         for index, lane in enumerate(self._lanes):
             m.submodules[f"lane_{index}"] = lane

@@ -1,0 +1,36 @@
+"""Train small neural networks on an FPGA or the CPU, and draw what is in a table."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .devices import open_device as open_device
+    from .errors import CapacityError as CapacityError
+    from .errors import DeviceError as DeviceError
+    from .errors import InputError as InputError
+    from .errors import NeuroplaneError as NeuroplaneError
+    from .storage import load as load
+    from .tables import ReadOptions as ReadOptions
+    from .tables import read_table as read_table
+    from .views.estimator import BottleneckView as BottleneckView
+
+# Imported on first use, so that the command line starts at once.
+_HOMES = {
+    "BottleneckView": "views.estimator",
+    "ReadOptions": "tables",
+    "read_table": "tables",
+    "load": "storage",
+    "open_device": "devices",
+    **dict.fromkeys(("NeuroplaneError", "InputError", "CapacityError", "DeviceError"), "errors"),
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

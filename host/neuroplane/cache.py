@@ -7,4 +7,6 @@ from platformdirs import user_cache_path
 
 
 def cache_folder(name: str) -> Path:
-    return Path(os.environ.get("NEUROPLANE_CACHE") or user_cache_path("neuroplane")).absolute() / name
+    return (
+        Path(os.environ.get("NEUROPLANE_CACHE") or user_cache_path("neuroplane")).absolute() / name
+    )

@@ -12,7 +12,6 @@ from .formats import (
     ONE,
     OPERAND_HEADROOM_BITS,
     TABLE_SIZE,
-    WORD_MIN,
     Words,
 )
 from .vectors import WIDTH, Vector
@@ -41,10 +40,14 @@ def to_vectors(rows: Words) -> Words:
     return vectors
 
 
-def safe_run(largest_operand: int) -> int:
-    """How many products of any weight and such an operand can be added in 32 bits."""
-    terms = (2**31 - 1) // (-WORD_MIN * max(largest_operand, 1))
-    return max(PAIR, terms - terms % PAIR)
+@inlined
+def safe_run(operands: Words, first: int, count: int) -> int:
+    """How many products of any weights and these operands can be added in 32 bits."""
+    gathered = v.splat(0)
+    for index in range(first, first + count):
+        gathered = v.widest(gathered, v.load(operands, index))
+    terms = np.uint32(2**16 - 1) // np.uint32(v.bound(gathered))
+    return max(PAIR, np.int64(terms) & -PAIR)
 
 
 @inlined
@@ -56,21 +59,20 @@ def dot(
     Products are added in 32 bits for `run` terms; high and low parts of those sums are kept apart.
     """
     high, low = v.splat_sums(0), v.splat_sums(HALF)
-    term = 0
-    while term < terms:
-        end = min(term + run, terms)
+    term, paired = 0, terms & -PAIR
+    if paired < terms:
+        weight, operand = v.load(weights, at + paired * stride), v.load(operands, first + paired)
+        low = v.two_products(weight, operand, v.splat(HALF), v.splat(1))
+    while term < paired:
+        end = min(term + run, paired)
         # Two products can reach +2**31 but never -2**31, so one less always fits.
         part = v.splat_sums(-1)
-        while term + 1 < end:
+        while term < end:
             weight, operand = v.load(weights, at), v.load(operands, first + term)
             other, its_operand = v.load(weights, at + stride), v.load(operands, first + term + 1)
             part = v.add_sums(part, v.two_products(weight, operand, other, its_operand))
             term += PAIR
             at += PAIR * stride
-        if term < end:
-            weight, operand = v.load(weights, at), v.load(operands, first + term)
-            part = v.add_sums(part, v.two_products(weight, operand, v.splat(0), v.splat(0)))
-            term += 1
         high = v.add_sums(high, v.high_bits(part, FRACTION_BITS))
         low = v.add_sums(low, v.add_sums(v.masked(part, ONE - 1), v.splat_sums(1)))
     return v.saturate(v.add_sums(high, v.high_bits(low, FRACTION_BITS)))
@@ -86,7 +88,9 @@ def multiply(a: Vector, b: Vector) -> Vector:
 @inlined
 def activation_index(sums: Vector) -> Vector:
     middle = TABLE_SIZE // 2
-    return v.add(v.clip(v.shift_right(sums, ACTIVATION_SHIFT), -middle, middle - 1), v.splat(middle))
+    return v.add(
+        v.clip(v.shift_right(sums, ACTIVATION_SHIFT), -middle, middle - 1), v.splat(middle)
+    )
 
 
 @inlined

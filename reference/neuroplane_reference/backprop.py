@@ -7,7 +7,6 @@ import numpy as np
 from . import vectors as v
 from .arithmetic import (
     MAX_TERMS,
-    PAIR,
     activation_index,
     compiled,
     dot,
@@ -27,7 +26,6 @@ from .formats import (
     TABLE_SIZE,
     Indices,
     Words,
-    largest_magnitude,
 )
 from .jobs import Network, NetworkJob
 from .vectors import WIDTH
@@ -41,7 +39,6 @@ class _State(NamedTuple):
     signal_starts: Indices
     values: Words
     slopes: Words
-    run: int
     weights: Words
     signals: Words
     indices: Words
@@ -49,11 +46,11 @@ class _State(NamedTuple):
     scratch: Words
 
 
-def _state(network: Network, weights: Words, inputs: Words) -> _State:
+def _state(network: Network, weights: Words) -> _State:
     if max(network.sizes) >= MAX_TERMS:
         raise ValueError(f"a layer has fewer than {MAX_TERMS} neurons, got {max(network.sizes)}")
-    if weights.shape[1] != network.weight_count or inputs.shape[1] != network.sizes[0]:
-        raise ValueError(f"these weights or inputs do not belong to a {network.sizes} network")
+    if weights.shape[1] != network.weight_count:
+        raise ValueError(f"these weights do not belong to a {network.sizes} network")
     sizes = np.array(network.sizes, np.int64)
     signal_starts = np.concatenate([[0], np.cumsum(sizes + 1)])
     signals, indices, errors, scratch = (empty_vectors(signal_starts[-1]) for _ in range(4))
@@ -66,7 +63,6 @@ def _state(network: Network, weights: Words, inputs: Words) -> _State:
         values=values,
         # Re-indexed by the sum, so that one index serves both tables.
         slopes=network.activation.slopes[(values >> SLOPE_SHIFT) + TABLE_SIZE // 2],
-        run=safe_run(max(ONE, largest_magnitude(inputs), largest_magnitude(values))),
         weights=to_vectors(weights),
         signals=signals,
         indices=indices,
@@ -82,9 +78,9 @@ def _forward(net: _State, row: Words, layers: int) -> None:
     for layer in range(layers):
         terms, neurons = net.sizes[layer] + 1, net.sizes[layer + 1]
         inputs, outputs = net.signal_starts[layer], net.signal_starts[layer + 1]
+        start, run = net.weight_starts[layer], safe_run(net.signals, inputs, terms)
         for neuron in range(neurons):
-            first = net.weight_starts[layer] + neuron * terms
-            sums = dot(net.weights, first, 1, net.signals, inputs, terms, net.run)
+            sums = dot(net.weights, start + neuron * terms, 1, net.signals, inputs, terms, run)
             v.store(net.indices, outputs + neuron, activation_index(sums))
         look_up(net.values, net.indices, net.signals, outputs, neurons)
 
@@ -103,11 +99,12 @@ def _backward(net: _State, row: Words) -> None:
         v.store(net.errors, at, multiply(miss, v.shift_left(v.load(slopes, at), ERROR_GAIN_BITS)))
 
     for layer in range(last - 1, 0, -1):
-        stride, above = net.sizes[layer] + 1, net.signal_starts[layer + 1]
-        for neuron in range(net.sizes[layer]):
-            at, first = net.signal_starts[layer] + neuron, net.weight_starts[layer] + neuron
-            blame = dot(net.weights, first, stride, net.errors, above, net.sizes[layer + 1], PAIR)
-            v.store(net.errors, at, multiply(blame, v.load(slopes, at)))
+        neurons, terms = net.sizes[layer], net.sizes[layer + 1]
+        here, above = net.signal_starts[layer], net.signal_starts[layer + 1]
+        start, run = net.weight_starts[layer], safe_run(net.errors, above, terms)
+        for neuron in range(neurons):
+            blame = dot(net.weights, start + neuron, neurons + 1, net.errors, above, terms, run)
+            v.store(net.errors, here + neuron, multiply(blame, v.load(slopes, here + neuron)))
 
 
 @inlined
@@ -143,7 +140,9 @@ def _respond(net: _State, rows: Words, layer: int, responses: Words) -> None:
         _forward(net, rows[index], layer)
         for lane in range(len(responses)):
             for neuron in range(net.sizes[layer]):
-                responses[lane, index, neuron] = net.signals[net.signal_starts[layer] + neuron, lane]
+                responses[lane, index, neuron] = net.signals[
+                    net.signal_starts[layer] + neuron, lane
+                ]
 
 
 def train(job: NetworkJob, weights: Words, start: int, order: Indices) -> Words:
@@ -154,7 +153,7 @@ def train(job: NetworkJob, weights: Words, start: int, order: Indices) -> Words:
     trained = np.empty_like(weights)
     for first in range(0, len(weights), WIDTH):
         restarts = trained[first : first + WIDTH]
-        net = _state(job.network, weights[first : first + WIDTH], job.input_extremes)
+        net = _state(job.network, weights[first : first + WIDTH])
         _train(net, rows, order, rates, dithers, job.schedule.fineness)
         restarts[:] = net.weights.T[: len(restarts)]
     return trained
@@ -163,9 +162,11 @@ def train(job: NetworkJob, weights: Words, start: int, order: Indices) -> Words:
 def respond(network: Network, weights: Words, inputs: Words, layer: int | None = None) -> Words:
     """The outputs of `layer` (the last by default), shaped (restarts, rows, neurons)."""
     layer = len(network.sizes) - 1 if layer is None else layer
+    if inputs.shape[1] != network.sizes[0]:
+        raise ValueError(f"the network has {network.sizes[0]} inputs, got {inputs.shape[1]}")
     inputs = np.ascontiguousarray(inputs)
     responses = np.empty((len(weights), len(inputs), network.sizes[layer]), np.int16)
     for first in range(0, len(weights), WIDTH):
-        net = _state(network, weights[first : first + WIDTH], inputs)
+        net = _state(network, weights[first : first + WIDTH])
         _respond(net, inputs, layer, responses[first : first + WIDTH])
     return responses

@@ -59,7 +59,9 @@ def train_map(
     for row, rate, radius in zip(order, rates, radii, strict=True):
         offsets = rows[row] - codebook
         winner = int(np.einsum("ij,ij->i", offsets, offsets).argmin())
-        codebook += rate * weight(shape, grid.squared_distance(units, winner), radius)[:, None] * offsets
+        codebook += (
+            rate * weight(shape, grid.squared_distance(units, winner), radius)[:, None] * offsets
+        )
 
 
 def lateral_matrix(outputs: int) -> Floats:

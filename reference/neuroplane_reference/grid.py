@@ -58,7 +58,9 @@ class Grid:
 
     def squared_distance(self, first: Indices | int, second: Indices | int) -> Floats:
         row, along = self.positions
-        return self.row_term(row[first] - row[second]) + self.column_term(along[first] - along[second])
+        return self.row_term(row[first] - row[second]) + self.column_term(
+            along[first] - along[second]
+        )
 
     def _shortest(self, offsets: Indices, period: int) -> Indices:
         return np.minimum(offsets % period, -offsets % period) if self.toroidal else offsets

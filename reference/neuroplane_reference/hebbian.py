@@ -60,14 +60,21 @@ def _train(
         for output in range(count):
             size = multiply(v.load(outputs, output), v.splat(rates[step]))
             for column in range(columns):
-                at, push = output * columns + column, update_operand(v.load(scratch, column), fineness)
-                v.store(weights, at, updated(v.load(weights, at), size, push, dithers[step], fineness))
+                at, push = (
+                    output * columns + column,
+                    update_operand(v.load(scratch, column), fineness),
+                )
+                v.store(
+                    weights, at, updated(v.load(weights, at), size, push, dithers[step], fineness)
+                )
 
 
 def train(job: HebbianJob, weights: Words, start: int, order: Indices) -> Words:
     """The weights of each restart after the steps from `start` on, which visit the rows `order`."""
     stop, columns = start + len(order), job.rows.shape[1]
-    if weights.shape[1] != job.outputs * columns or job.lateral.size != job.outputs * (job.outputs + 1):
+    if weights.shape[1] != job.outputs * columns or job.lateral.size != job.outputs * (
+        job.outputs + 1
+    ):
         raise ValueError(f"these weights do not map {columns} columns to {job.outputs} outputs")
     schedule = job.rates(start, stop), job.dithers(start, stop), job.schedule.fineness
     lateral = to_vectors(np.tile(job.lateral.ravel(), (WIDTH, 1)))
@@ -77,7 +84,10 @@ def train(job: HebbianJob, weights: Words, start: int, order: Indices) -> Words:
     rows = np.ascontiguousarray(job.rows)
     trained = np.empty_like(weights)
     for first in range(0, len(weights), WIDTH):
-        restarts, vectors = trained[first : first + WIDTH], to_vectors(weights[first : first + WIDTH])
+        restarts, vectors = (
+            trained[first : first + WIDTH],
+            to_vectors(weights[first : first + WIDTH]),
+        )
         state = vectors, lateral, inputs, outputs, scratch
         _train(state, job.power_table, job.lateral_steps, rows, order, schedule)
         restarts[:] = vectors.T[: len(restarts)]

@@ -121,14 +121,8 @@ class NetworkJob(Job):
         sizes = self.network.sizes
         if self.rows.shape[1] < max(sizes[0], sizes[-1]):
             raise ValueError(f"rows of {self.rows.shape[1]} words are too short for {sizes}")
-        if largest_magnitude(self.input_extremes) > OPERAND_MAX:
+        if largest_magnitude(self.rows[:, : sizes[0]]) > OPERAND_MAX:
             raise ValueError("a network's training inputs must lie within +-2")
-
-    @cached_property
-    def input_extremes(self) -> Words:
-        """The lowest and the highest value of each input."""
-        inputs = self.rows[:, : self.network.sizes[0]]
-        return np.stack([inputs.min(axis=0), inputs.max(axis=0)])
 
     @property
     def first_target(self) -> int:

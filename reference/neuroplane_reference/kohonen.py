@@ -107,7 +107,9 @@ def _begin_stage(near: _Neighbours, rate: int, reach: int) -> None:
         for row in range(row_offsets):
             near.row_moves[parity, row] = False
             for column in range(column_offsets):
-                index = near.distances[parity, row, column] * reach >> GRID_SHIFT >> ACTIVATION_SHIFT
+                index = (
+                    near.distances[parity, row, column] * reach >> GRID_SHIFT >> ACTIVATION_SHIFT
+                )
                 factor = near.kernel[middle + max(-middle, min(index, middle - 1))]
                 step = (np.int64(factor) * rate + HALF) >> FRACTION_BITS
                 near.steps[parity, row, column] = step

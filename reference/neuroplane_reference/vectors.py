@@ -22,6 +22,7 @@ Sums = Any
 
 _I16, _I32 = ir.IntType(16), ir.IntType(32)
 _NARROW, _WIDE = ir.VectorType(_I16, WIDTH), ir.VectorType(_I32, WIDTH)
+_HALF_WIDE = ir.VectorType(_I32, WIDTH // 2)
 
 
 class _VectorType(types.Type):
@@ -45,6 +46,8 @@ class _Emitter:
 
     def __init__(self, context: Any, builder: ir.IRBuilder) -> None:
         self.context, self.ir = context, builder
+        # LLVM does not find three AVX2 instructions in their general forms, so they are named.
+        self.avx2 = "+avx2" in context.codegen().magic_tuple()[2].split(",")
 
     def pick(self, first: ir.Value, second: ir.Value, lanes: list[int]) -> ir.Value:
         return self.ir.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
@@ -53,8 +56,8 @@ class _Emitter:
         one = self.ir.insert_element(kind(None), self.ir.trunc(scalar, kind.element), _I32(0))
         return self.pick(one, one, [0] * WIDTH)
 
-    def call(self, name: str, *operands: ir.Value) -> ir.Value:
-        signature = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
+    def call(self, name: str, *operands: ir.Value, result: ir.Type | None = None) -> ir.Value:
+        signature = ir.FunctionType(result or operands[0].type, [each.type for each in operands])
         function = cgutils.get_or_insert_function(self.ir.module, signature, name)
         return self.ir.call(function, operands)
 
@@ -130,8 +133,7 @@ def shift_right(emit: _Emitter, vector: ir.Value, bits: ir.Value) -> ir.Value:
 @_operation(_vector, _vector, _vector)
 def multiply_high(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
     """(a * b + 2**14) >> 15."""
-    if "+avx2" in emit.context.codegen().magic_tuple()[2].split(","):
-        # LLVM does not recognise this instruction in the general form below.
+    if emit.avx2:
         return emit.call("llvm.x86.avx2.pmul.hr.sw", a, b)
     product = emit.ir.mul(emit.ir.sext(a, _WIDE), emit.ir.sext(b, _WIDE))
     rounded = emit.ir.add(product, _WIDE([1 << 14] * WIDTH))
@@ -150,6 +152,9 @@ def two_products(emit: _Emitter, a: ir.Value, b: ir.Value, c: ir.Value, d: ir.Va
     for lanes in (_SUM_LANES[: WIDTH // 2], _SUM_LANES[WIDTH // 2 :]):
         paired = [index for lane in lanes for index in (lane, WIDTH + lane)]
         left, right = emit.pick(a, c, paired), emit.pick(b, d, paired)
+        if emit.avx2:
+            halves.append(emit.call("llvm.x86.avx2.pmadd.wd", left, right, result=_HALF_WIDE))
+            continue
         products = build.mul(build.sext(left, _WIDE), build.sext(right, _WIDE))
         even, odd = (emit.pick(products, products, [*range(first, WIDTH, 2)]) for first in (0, 1))
         halves.append(build.add(even, odd))
@@ -179,6 +184,9 @@ def masked(emit: _Emitter, sums: ir.Value, mask: ir.Value) -> ir.Value:
 
 @_operation(_vector, _sums)
 def saturate(emit: _Emitter, sums: ir.Value) -> ir.Value:
+    if emit.avx2:
+        halves = (emit.pick(sums, sums, [*range(at, at + WIDTH // 2)]) for at in (0, WIDTH // 2))
+        return emit.call("llvm.x86.avx2.packssdw", *halves, result=_NARROW)
     raised = emit.call(f"llvm.smax.v{WIDTH}i32", sums, _WIDE([WORD_MIN] * WIDTH))
     words = emit.ir.trunc(
         emit.call(f"llvm.smin.v{WIDTH}i32", raised, _WIDE([WORD_MAX] * WIDTH)), _NARROW
@@ -188,7 +196,9 @@ def saturate(emit: _Emitter, sums: ir.Value) -> ir.Value:
 
 @_operation(types.none, types.Array(types.int32, 1, "C"), _integer, _sums)
 def store_sums(emit: _Emitter, array: ir.Value, index: ir.Value, sums: ir.Value) -> ir.Value:
-    data = emit.context.make_array(types.Array(types.int32, 1, "C"))(emit.context, emit.ir, array).data
+    data = emit.context.make_array(types.Array(types.int32, 1, "C"))(
+        emit.context, emit.ir, array
+    ).data
     ordered = emit.pick(sums, sums, [_SUM_LANES.index(lane) for lane in range(WIDTH)])
     emit.ir.store(ordered, emit.ir.gep(emit.ir.bitcast(data, _WIDE.as_pointer()), [index]), align=4)
     return emit.context.get_dummy_value()
@@ -198,3 +208,17 @@ def store_sums(emit: _Emitter, array: ir.Value, index: ir.Value, sums: ir.Value)
 def any_set(emit: _Emitter, vector: ir.Value) -> ir.Value:
     bits = ir.IntType(16 * WIDTH)
     return emit.ir.icmp_unsigned("!=", emit.ir.bitcast(vector, bits), bits(0))
+
+
+@_operation(_vector, _vector, _vector)
+def widest(emit: _Emitter, so_far: ir.Value, vector: ir.Value) -> ir.Value:
+    """Gathers the bits that any magnitude uses, for `bound`."""
+    sign = emit.ir.ashr(vector, _NARROW([15] * WIDTH))
+    return emit.ir.or_(so_far, emit.ir.xor(vector, sign))
+
+
+@_operation(_integer, _vector)
+def bound(emit: _Emitter, gathered: ir.Value) -> ir.Value:
+    """At least the largest magnitude that `widest` has seen, and at most twice it."""
+    bits = emit.call(f"llvm.vector.reduce.or.v{WIDTH}i16", gathered, result=_I16)
+    return emit.ir.add(emit.ir.zext(bits, ir.IntType(64)), ir.IntType(64)(1))

@@ -63,7 +63,12 @@ def _compile(geometry: Geometry, program: Path) -> None:
         command = [
             *("verilator", "--cc", "--exe", "--build", "-j", "0", "--top-module", "top"),
             *("-O3", "--x-assign", "fast", "--x-initial", "fast", "-Wno-fatal", "-Wno-lint"),
-            *("--output-split", "0", "-MAKEFLAGS", "OPT_FAST='-O2 -fno-tree-vectorize' OPT_GLOBAL=-O1"),
+            *(
+                "--output-split",
+                "0",
+                "-MAKEFLAGS",
+                "OPT_FAST='-O2 -fno-tree-vectorize' OPT_GLOBAL=-O1",
+            ),
             *("top.v", "harness.cpp"),
         ]
         result = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)

@@ -120,7 +120,9 @@ class Assembler:
             task = self._task()
             for row, first, used in passes:
                 self._load_errors(task, first, used, scalar(errors).piece(first, used))
-                self._lanes(task, first, Kind.BACK, row + block.address, block.count, fresh=first == 0)
+                self._lanes(
+                    task, first, Kind.BACK, row + block.address, block.count, fresh=first == 0
+                )
             sums_ready = lanes * len(passes) - 1 + SUM_DELAY
             piece = finish.piece(block.address, block.count)
             self._scalar(task, sums_ready, block.count, piece, chained=1)
@@ -140,7 +142,9 @@ class Assembler:
     def _load_errors(self, task: Task, offset: int, count: int, errors: Scalar) -> None:
         # Every lane takes a word from the bus, and the unused ones must find it zero.
         task.claims.append(Claim(_ERROR_BUS, offset, self.geometry.lanes))
-        self._scalar(task, offset - ERROR_LEAD, count, errors, source=Source.MEMORY, target=Target.LANES)
+        self._scalar(
+            task, offset - ERROR_LEAD, count, errors, source=Source.MEMORY, target=Target.LANES
+        )
 
     def _lanes(
         self,

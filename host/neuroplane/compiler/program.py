@@ -1,5 +1,6 @@
 """A compiled job: what to load into the array, and where its weights lie."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,15 @@ from neuroplane_hdl import wire
 from neuroplane_hdl.geometry import Geometry
 from neuroplane_hdl.instructions import drain_cycles, lane_instruction, scalar_instruction
 from neuroplane_hdl.wire import Space
-from neuroplane_reference.formats import Indices, Words
+from neuroplane_reference.formats import SUM_BITS, WORD_MIN, Indices, Words
 
 from .assembler import Assembler, Matrix
 from .timetable import LANES, SCALAR, arrange
+
+# The most products of any two words whose sum is certain to fit a lane's accumulator.
+MOST_FULL_TERMS = (2 ** (SUM_BITS - 1) - 1) // (WORD_MIN * WORD_MIN)
+
+NO_LIMIT = "The cpu device has no such limit"
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class Program:
     step_cycles: int
     weight_addresses: Indices
     """For each model that the array trains at once, the address of each of its weights."""
+    negated_rows: bool = False
 
 
 def fits(assembler: Assembler, row_words: int) -> bool:
@@ -62,3 +69,31 @@ def link(assembler: Assembler, constants: dict[int, Words], weight_addresses: In
         loads[wire.address(space)] = np.frombuffer(code, "<i2")
     step_cycles = max(timetable.end + drain_cycles(geometry), wire.MIN_STEP_CYCLES)
     return Program(loads, step_cycles, weight_addresses)
+
+
+def interleaved(
+    geometry: Geometry,
+    restarts: int,
+    row_words: int,
+    one_restart: Callable[[Assembler], list[Matrix]],
+) -> tuple[Assembler, Indices] | None:
+    """As many restarts in each tile as are wanted and fit, and their weights' addresses."""
+    wanted, most = -(-restarts // geometry.tiles), 0
+    trial = Assembler(geometry)
+    while most < wanted:
+        one_restart(trial)
+        if not fits(trial, row_words):
+            break
+        most += 1
+    if not most:
+        return None
+    # When the restarts need several turns on the array, make the turns equal.
+    turns = -(-wanted // most)
+    code = Assembler(geometry)
+    slots = [one_restart(code) for _ in range(-(-wanted // turns))]
+    places = [
+        np.concatenate([addresses(matrix, tile).ravel() for matrix in matrices])
+        for matrices in slots
+        for tile in range(geometry.tiles)
+    ]
+    return code, np.stack(places)

@@ -47,7 +47,9 @@ class Task:
     touches: list[Touch] = field(default_factory=list)
 
     def issue(self, engine: str, offset: int, **instruction: Any) -> None:
-        self.claims.append(Claim(engine, offset, max(instruction["count"], MIN_PERIOD), instruction))
+        self.claims.append(
+            Claim(engine, offset, max(instruction["count"], MIN_PERIOD), instruction)
+        )
 
     @property
     def end(self) -> int:

@@ -1,6 +1,6 @@
 """Devices train jobs. All of them give the same bits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -28,8 +28,23 @@ def start_simulator(geometry: "Geometry | None" = None) -> "Simulator":
         raise DeviceError(str(error)) from error
 
 
-def open_device(name: str = "cpu", geometry: "Geometry | None" = None) -> Device:
-    """`name` is cpu, sim, a serial port or a pyserial URL. `geometry` sizes the simulator."""
+def _open_team(names: Sequence[str]) -> Device:
+    from .team import Team
+
+    with ExitStack() as opened:
+        members = [opened.enter_context(open_device(name)) for name in names]
+        opened.pop_all()
+    return Team(members)
+
+
+def open_device(name: str | Sequence[str] = "cpu", geometry: "Geometry | None" = None) -> Device:
+    """`name` is cpu, sim, a serial port or a pyserial URL; several share a job's restarts.
+
+    `geometry` sizes the simulator.
+    """
+    if not isinstance(name, str):
+        return open_device(name[0], geometry) if len(name) == 1 else _open_team(name)
+    name = name.lower() if name.lower() in ("cpu", "sim") else name
     if name == "cpu":
         from .cpu import CpuDevice
 
@@ -51,7 +66,7 @@ def open_device(name: str = "cpu", geometry: "Geometry | None" = None) -> Device
 
 
 @contextmanager
-def using(device: "str | Device") -> Iterator[Device]:
+def using(device: str | Sequence[str] | Device) -> Iterator[Device]:
     """Opens a device that is named, and leaves one that is already open to its owner."""
     if isinstance(device, Device):
         yield device

@@ -2,21 +2,25 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
 from neuroplane_hdl import wire
-from neuroplane_hdl.geometry import Geometry
+from neuroplane_hdl.geometry import RESULT_WORDS, Geometry
 from neuroplane_hdl.wire import Space
 from neuroplane_reference import sampling
 from neuroplane_reference.formats import Indices, Words
-from neuroplane_reference.jobs import Job, NetworkJob
+from neuroplane_reference.grid import Grid
+from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob
 from neuroplane_reference.shuffle import counter_at, visits
 
-from ..compiler.networks import compile_network
+from ..compiler.hebbian import compile_hebbian
+from ..compiler.maps import compile_map, compile_search, units_at
+from ..compiler.networks import compile_network, compile_response
 from ..compiler.program import Program
 from ..errors import DeviceError
 from .base import Advance, Device, unwatched
@@ -28,6 +32,12 @@ _LONGEST_RUN = 1 << 31
 _LONGEST_NAP_SECONDS = 0.02
 _STUCK_SECONDS = 20
 
+_COMPILERS: dict[type, Callable[[Any, int, Geometry], Program]] = {
+    NetworkJob: compile_network,
+    MapJob: compile_map,
+    HebbianJob: compile_hebbian,
+}
+
 
 def _lane_ranges(addresses: Indices) -> Iterator[tuple[int, int, Indices]]:
     """For each lane in use: its lowest address, the words up to its highest, and which are its."""
@@ -38,15 +48,26 @@ def _lane_ranges(addresses: Indices) -> Iterator[tuple[int, int, Indices]]:
         yield low, int(addresses[held].max()) - low + 1, held
 
 
+def _position(job: Job, step: int) -> dict[str, int]:
+    """The settings that put the dither and the schedule where they are at `step`."""
+    schedule = job.schedule
+    return {
+        "dither_key": sampling.dither_key(job.seed, step),
+        "fineness": schedule.fineness,
+        "stage": schedule.stages(step, step + 1)[0],
+        "last_stage": len(schedule.rates) - 1,
+        "stage_steps": schedule.stage_steps,
+        "stage_steps_left": schedule.stage_steps - step % schedule.stage_steps,
+    }
+
+
 class ArrayDevice(Device):
     """Closing it releases whatever `resources` holds."""
-
-    cycles: int
 
     def __init__(self, link: Link, name: str) -> None:
         self.name, self._link = name, link
         self.resources = ExitStack()
-        self.cycles = self.stalled_cycles = 0
+        self._cycles = self.stalled_cycles = 0
         self._loaded: tuple[Job, int, Program] | None = None
         self._resident: Words | None = None
 
@@ -59,6 +80,10 @@ class ArrayDevice(Device):
         status = self._status()
         self.geometry = Geometry(**{field.name: status[field.name] for field in fields(Geometry)})
         self.clock_hz = status["clock_hz"]
+
+    @property
+    def cycles(self) -> int:
+        return self._cycles
 
     def check(self, job: Job) -> None:
         self._compile(job, 1)
@@ -81,12 +106,44 @@ class ArrayDevice(Device):
             trained.append(self._resident)
         return np.concatenate(trained)
 
+    def respond(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
+        program = compile_response(network, layer, self.geometry)
+        return self._apply(program, weights, inputs, network.sizes[layer])
+
+    def winners(self, grid: Grid, codebook: Words, rows: Words) -> Indices:
+        program = compile_search(grid, rows.shape[1], self.geometry)
+        return units_at(grid, self._apply(program, codebook.ravel(), rows, 1)[:, 0])
+
     def close(self) -> None:
         self.resources.close()
 
     def _compile(self, job: Job, restarts: int) -> Program:
-        assert isinstance(job, NetworkJob)
-        return compile_network(job, restarts, self.geometry)
+        return _COMPILERS[type(job)](job, restarts, self.geometry)
+
+    def _apply(self, program: Program, weights: Words, rows: Words, outputs: int) -> Words:
+        """Runs a program that changes no weights, and gathers its results for each row."""
+        self._switch(running=False)
+        self._install(program)
+        addresses = program.weight_addresses[0]
+        self._write_weights(addresses, weights[: len(addresses)])
+        most = min(RESULT_WORDS // outputs, self.geometry.data_words // rows.shape[1])
+        results = np.empty((len(rows), outputs), np.int16)
+        for first in range(0, len(rows), most):
+            batch = rows[first : first + most]
+            self._write_rows(program, batch)
+            for _ in self._run(program, len(batch), rows.shape[1], {"rows": len(batch)}):
+                pass
+            words = self._link.read(wire.address(Space.RESULTS), len(batch) * outputs)
+            results[first : first + most] = words.reshape(-1, outputs)
+        return results
+
+    def _install(self, program: Program) -> None:
+        self._loaded = self._resident = None
+        for address, words in program.loads.items():
+            self._link.write(address, words)
+
+    def _write_rows(self, program: Program, rows: Words) -> None:
+        self._link.write(wire.address(Space.DATA), -rows if program.negated_rows else rows)
 
     def _status(self) -> dict[str, int]:
         words = self._link.read(wire.address(Space.STATUS), wire.word_count(wire.STATUS))
@@ -104,13 +161,11 @@ class ArrayDevice(Device):
         if self._loaded is not None and self._loaded[:2] == (job, restarts):
             return self._loaded[2]
         program = self._compile(job, restarts)
-        self._loaded = self._resident = None
-        for address, words in program.loads.items():
-            self._link.write(address, words)
+        self._install(program)
         stages = np.stack([job.schedule.rates, job.schedule.reaches], axis=1)
         self._link.write(wire.address(Space.SCHEDULE), stages)
         if self._holds(job):
-            self._link.write(wire.address(Space.DATA), job.rows)
+            self._write_rows(program, job.rows)
         else:
             _log.warning(
                 f"The table has {job.rows.size:,} words and {self.name} holds "
@@ -143,29 +198,23 @@ class ArrayDevice(Device):
                     "shuffle_counter": counter_at(job.seed, rows, step),
                     "shuffle_key": sampling.shuffle_key(job.seed, step // rows),
                 }
-                yield from self._run(job, program, step, min(_LONGEST_RUN, stop - step), order)
+                steps = min(_LONGEST_RUN, stop - step)
+                yield from self._run(program, steps, row_words, order | _position(job, step))
         else:
             most = self.geometry.data_words // row_words
             for step, visited in visits(job.seed, rows, start, stop, most):
-                self._link.write(wire.address(Space.DATA), job.rows[visited])
-                yield from self._run(job, program, step, len(visited), {"rows": len(visited)})
+                self._write_rows(program, job.rows[visited])
+                order = {"rows": len(visited)}
+                yield from self._run(program, len(visited), row_words, order | _position(job, step))
 
     def _run(
-        self, job: Job, program: Program, start: int, steps: int, order: dict[str, int]
+        self, program: Program, steps: int, row_words: int, settings: dict[str, int]
     ) -> Iterator[int]:
-        schedule = job.schedule
-        settings = {
-            **order,
+        settings = settings | {
             "steps": steps,
             "step_cycles": program.step_cycles,
-            "row_words": job.rows.shape[1],
-            "shuffle_mask": sampling.shuffle_mask(order["rows"]),
-            "dither_key": sampling.dither_key(job.seed, start),
-            "fineness": schedule.fineness,
-            "stage": schedule.stages(start, start + 1)[0],
-            "last_stage": len(schedule.rates) - 1,
-            "stage_steps": schedule.stage_steps,
-            "stage_steps_left": schedule.stage_steps - start % schedule.stage_steps,
+            "row_words": row_words,
+            "shuffle_mask": sampling.shuffle_mask(settings["rows"]),
         }
         packed = np.frombuffer(wire.pack(wire.SETTINGS, settings), "<i2")
         self._link.write(wire.address(Space.SETTINGS), packed)
@@ -185,6 +234,6 @@ class ArrayDevice(Device):
         status = self._status()
         if status["cycles"] < steps * program.step_cycles:
             raise DeviceError(f"{self.name} stopped in the middle of a run; it may have been reset")
-        self.cycles += status["cycles"]
+        self._cycles += status["cycles"]
         self.stalled_cycles += status["stalled_cycles"]
         yield left

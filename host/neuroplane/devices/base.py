@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
-from neuroplane_reference.formats import Words
-from neuroplane_reference.jobs import Job
+from neuroplane_reference.formats import Indices, Words
+from neuroplane_reference.grid import Grid
+from neuroplane_reference.jobs import Job, Network
 
 Advance = Callable[[float], object]
 """Told how many more steps are done; a step that only some restarts have taken counts in part."""
@@ -17,8 +18,11 @@ def unwatched(steps: float) -> None:
 
 class Device(ABC):
     name: str
-    cycles: int | None = None
-    """Clock cycles spent in runs so far, off the CPU."""
+
+    @property
+    def cycles(self) -> int | None:
+        """Clock cycles spent in runs so far; None on the CPU."""
+        return None
 
     @abstractmethod
     def train(
@@ -27,11 +31,27 @@ class Device(ABC):
         """`weights`, one row for each restart, after the steps from `start` up to `stop`."""
 
     @abstractmethod
+    def respond(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
+        """The outputs of one network's `layer` for each row of `inputs`."""
+
+    @abstractmethod
+    def winners(self, grid: Grid, codebook: Words, rows: Words) -> Indices:
+        """The nearest unit to each row, and the lowest on a tie."""
+
+    @abstractmethod
     def check(self, job: Job) -> None:
         """Raises CapacityError if the job does not fit."""
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Clones of an estimator share its device."""
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An open port cannot be pickled, so a pickled estimator keeps its device's name."""
+        return str, (self.name,)
 
     def __enter__(self) -> Self:
         return self

@@ -1,14 +1,17 @@
 """The golden model as a device."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from joblib import cpu_count
 
-from neuroplane_reference import backprop
+from neuroplane_reference import backprop, hebbian, kohonen
 from neuroplane_reference.arithmetic import MAX_TERMS
-from neuroplane_reference.formats import Words
-from neuroplane_reference.jobs import Job, NetworkJob
+from neuroplane_reference.formats import Indices, Words
+from neuroplane_reference.grid import Grid
+from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob
 from neuroplane_reference.shuffle import visits
 from neuroplane_reference.vectors import WIDTH
 
@@ -16,7 +19,13 @@ from ..errors import CapacityError
 from .base import Advance, Device, unwatched
 
 # Compiled code cannot be interrupted, so it is given about this many weight updates at a time.
-_UPDATES_AT_A_TIME = 1 << 25
+_UPDATES_AT_A_TIME = 1 << 26
+
+_MODELS: dict[type, Callable[[Any, Words, int, Indices], Words]] = {
+    NetworkJob: backprop.train,
+    MapJob: kohonen.train,
+    HebbianJob: hebbian.train,
+}
 
 
 class CpuDevice(Device):
@@ -37,15 +46,22 @@ class CpuDevice(Device):
     def train(
         self, job: Job, weights: Words, start: int, stop: int, advance: Advance = unwatched
     ) -> Words:
-        assert isinstance(job, NetworkJob)
         self.check(job)
         groups = [weights[first : first + WIDTH] for first in range(0, len(weights), WIDTH)]
-        most = max(1, _UPDATES_AT_A_TIME // weights.shape[1])
+        most = max(1, _UPDATES_AT_A_TIME // max(weights.shape[1], 500))
         for step, order in visits(job.seed, len(job.rows), start, stop, most):
-            running = [self._pool.submit(backprop.train, job, group, step, order) for group in groups]
+            running = [
+                self._pool.submit(_MODELS[type(job)], job, group, step, order) for group in groups
+            ]
             groups = [future.result() for future in running]
             advance(len(order))
         return np.concatenate(groups)
+
+    def respond(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
+        return np.asarray(backprop.respond(network, weights[None], inputs, layer)[0])
+
+    def winners(self, grid: Grid, codebook: Words, rows: Words) -> Indices:
+        return kohonen.nearest_units(codebook, rows)[:, 0]
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

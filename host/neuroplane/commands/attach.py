@@ -1,0 +1,56 @@
+"""Opens the devices that a command names."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..cache import cache_folder
+from ..devices import Device, open_device
+from ..devices.journal import Journalled
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..parallel import Workers
+
+
+class Attachment:
+    """Opens nothing until it is asked, so that a bad file is refused before a simulator compiles."""
+
+    def __init__(self, arguments: Namespace, resources: ExitStack) -> None:
+        self._names: list[str] = getattr(arguments, "device", None) or ["cpu"]
+        self._scheduler: str | None = getattr(arguments, "scheduler", None)
+        self._resources = resources
+        self.journal: Journalled | None = None
+        if self._scheduler and self._names != ["cpu"]:
+            raise InputError("--scheduler runs on a cluster's CPUs, and cannot go with --device")
+
+    @cached_property
+    def cluster(self) -> "Workers | None":
+        if not self._scheduler:
+            return None
+        from ..parallel import cluster
+
+        return self._resources.enter_context(cluster(self._scheduler))
+
+    @property
+    def device(self) -> Device:
+        if self.journal is None:
+            from importlib.metadata import version
+
+            from ..devices.team import ClusterDevice
+
+            opened = ClusterDevice(self.cluster) if self.cluster else open_device(self._names)
+            self._resources.enter_context(opened)
+            self.journal = Journalled(opened, cache_folder("checkpoints"), version("neuroplane"))
+        return self.journal
+
+
+@contextmanager
+def attached(arguments: Namespace) -> Iterator[Attachment]:
+    """Checkpoints outlive a command only if it does not finish."""
+    with ExitStack() as resources:
+        yield (attachment := Attachment(arguments, resources))
+        if attachment.journal is not None:
+            attachment.journal.forget()

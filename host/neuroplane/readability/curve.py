@@ -1,0 +1,43 @@
+"""A separating curve, as the outline of a region."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroplane_reference.formats import Floats
+
+from .plane import Mask, in_polygon
+
+# An open curve is closed this far away, in radii of its cloud, where no point ever lands.
+FAR = 1e5
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    corners: Floats
+    class_inside: bool
+
+    def on_class_side(self, points: Floats) -> Mask:
+        inside = in_polygon(np.ascontiguousarray(self.corners), np.ascontiguousarray(points, float))
+        return inside if self.class_inside else ~inside
+
+    def near_view(self) -> Floats:
+        """The outline, cut off well outside the square that views lie in."""
+        corners = self.corners
+        for normal in np.vstack([np.eye(2), -np.eye(2)]):
+            corners = clip(corners, normal, 2.0)
+        return corners
+
+
+def clip(corners: Floats, normal: Floats, limit: float) -> Floats:
+    """The part of a polygon where normal . point <= limit."""
+    excess = corners @ normal - limit
+    kept = []
+    for index in range(len(corners)):
+        before, now = excess[index - 1], excess[index]
+        if (before > 0) != (now > 0):
+            share = before / (before - now)
+            kept.append(corners[index - 1] + share * (corners[index] - corners[index - 1]))
+        if now <= 0:
+            kept.append(corners[index])
+    return np.array(kept).reshape(-1, 2)

@@ -1,0 +1,61 @@
+"""Runs jobs on a device from checkpoint to checkpoint, and keeps account of them."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from neuroplane_reference.formats import Words
+from neuroplane_reference.jobs import Job
+
+from .devices import Device
+
+
+def doubling_epochs(last: int, most: int) -> list[int]:
+    """Epoch 0, then at most `most` - 1 others that halve downwards from `last`."""
+    return sorted({0, *(-(-last // 2**halvings) for halvings in range(most - 1))})
+
+
+class Trainer:
+    def __init__(self, device: Device, verbose: bool = False) -> None:
+        self.device, self._verbose = device, verbose
+        self._first_cycle = device.cycles
+        self._digest = hashlib.sha256()
+
+    @property
+    def cycles(self) -> int | None:
+        now = self.device.cycles
+        return None if now is None else now - (self._first_cycle or 0)
+
+    @property
+    def weights_sha256(self) -> str:
+        """Of the last weights of every restart of every job so far, as little-endian words."""
+        return self._digest.hexdigest()
+
+    def record(self, weights: Words) -> None:
+        self._digest.update(np.ascontiguousarray(weights, "<i2").tobytes())
+
+    def progress(self, steps: int, title: str) -> Any:
+        # With disable=None, the bar shows only on a terminal.
+        return tqdm(
+            total=steps,
+            desc=title,
+            disable=None if self._verbose else True,
+            leave=False,
+            bar_format="{desc} {percentage:3.0f}% |{bar}| {elapsed}, at most {remaining} left",
+        )
+
+    def checkpoints(
+        self, job: Job, weights: Words, stops: Iterable[int], title: str, start: int = 0
+    ) -> Iterator[Words]:
+        """The weights at each of the rising steps `stops`. The caller may leave at any of them."""
+        stops = list(stops)
+        self.device.check(job)
+        with self.progress(stops[-1] - start, title) as bar:
+            for stop in stops:
+                if stop > start:
+                    weights = self.device.train(job, weights, start, stop, bar.update)
+                start = stop
+                yield weights

@@ -1,0 +1,1 @@
+"""Bottleneck views: do these features separate this class from the rest?"""

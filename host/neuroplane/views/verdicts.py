@@ -1,0 +1,77 @@
+"""What a view is worth. Only rows that had no part in making it can confirm it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from neuroplane_reference.formats import Indices
+
+SEPARABLE = "separable"
+MOSTLY_SEPARABLE = "mostly-separable"
+TRAINING_ONLY = "training-only"
+OVERLAPPING = "overlapping"
+TOO_FEW_ROWS = "too-few-rows"
+
+CONFIRMING_ACCURACY = 0.9
+SIGNIFICANCE = 0.01
+
+
+def fisher_p(hits: int, members: int, false_alarms: int, others: int) -> float:
+    """One-sided: the chance of at least so many members among the rows on the class's side."""
+
+    def log_choose(n: int, k: int | np.ndarray) -> np.ndarray:
+        return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+
+    claimed = hits + false_alarms
+    counts = np.arange(hits, min(members, claimed) + 1)
+    ways = log_choose(members, counts) + log_choose(others, claimed - counts)
+    return min(1.0, float(np.exp(ways - log_choose(members + others, claimed)).sum()))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How the held-out rows fell about a curve."""
+
+    class_right: int
+    class_rows: int
+    rest_right: int
+    rest_rows: int
+    p_value: float
+    best_p_value: float
+    """What a perfect result would have given."""
+
+    @classmethod
+    def of(cls, in_class: np.ndarray, on_class_side: np.ndarray, groups: Indices) -> "Trial":
+        right = in_class == on_class_side
+        # Twins and replicates are not independent evidence: each group has one vote on each side.
+        votes = []
+        for side in (in_class, ~in_class):
+            _, voter = np.unique(groups[side], return_inverse=True)
+            votes.append(np.bincount(voter, right[side]) * 2 > np.bincount(voter))
+        members, others = (len(side) for side in votes)
+        return cls(
+            class_right=int(right[in_class].sum()),
+            class_rows=int(in_class.sum()),
+            rest_right=int(right[~in_class].sum()),
+            rest_rows=int((~in_class).sum()),
+            p_value=fisher_p(int(votes[0].sum()), members, int((~votes[1]).sum()), others),
+            best_p_value=fisher_p(members, members, 0, others),
+        )
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        if not (self.class_rows and self.rest_rows):
+            return None
+        return (self.class_right / self.class_rows + self.rest_right / self.rest_rows) / 2
+
+
+def verdict(separates: bool, trial: Trial | None, verdicts_given: int) -> str:
+    """`trial` is None when no rows were to be held out."""
+    if trial is not None:
+        threshold = SIGNIFICANCE / verdicts_given
+        if trial.best_p_value >= threshold:
+            return TOO_FEW_ROWS
+        if trial.p_value < threshold and (trial.balanced_accuracy or 0) >= CONFIRMING_ACCURACY:
+            return SEPARABLE if separates else MOSTLY_SEPARABLE
+    return TRAINING_ONLY if separates else OVERLAPPING
