@@ -1,6 +1,12 @@
 """Every supported board, by the name that users type."""
 
-from .board import Board
-from .ulx3s import ULX3S_85F
+from importlib import import_module
+from pkgutil import iter_modules
 
-BOARDS: dict[str, Board] = {board.name: board for board in (ULX3S_85F,)}
+from . import __path__
+from .board import Board
+
+
+def boards() -> dict[str, Board]:
+    modules = (import_module(f".{module.name}", __package__) for module in iter_modules(__path__))
+    return {board.name: board for module in modules for board in getattr(module, "BOARDS", ())}

@@ -1,105 +1,116 @@
-"""The ULX3S: an ECP5 with a 25 MHz clock and an FT231X serial port."""
+"""The ULX3S: an ECP5 with a 25 MHz clock, SDRAM and an FT231X serial port."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from amaranth.build import Attrs, Pins, Platform, Resource
 from amaranth.build.run import BuildPlan
 from amaranth.hdl import ClockDomain, Elaboratable, Module
 from amaranth.lib import io, wiring
-from amaranth_boards.ulx3s import ULX3S_85F_Platform
+from amaranth_boards import ulx3s
 
-from neuroplane_hdl.block_memory import BlockMemory
 from neuroplane_hdl.ecp5 import Ecp5Primitives
 from neuroplane_hdl.geometry import Geometry
+from neuroplane_hdl.sdram import SDRAM_WORDS, Sdram
 from neuroplane_hdl.system import SerialSystem
 
+from .board import ECP5, Board, connect_uart_and_leds, pin
 from .ecp5_clock import Ecp5Clock
-from .floorplan import LFE5U_85F, Floorplan
+from .floorplan import LFE5U_25F, LFE5U_45F, LFE5U_85F, Floorplan
 
 _REFERENCE_HZ = 25_000_000
 
 # The ESP32 reboots the board when its gpio0 goes low. That pin is L2 up to revision 3.0 and F1
 # from 3.1.6; on the older boards F1 is the ESP32's enable, so it is only ever pulled up.
 _ESP32_PINS = [
-    Resource("esp32_hold", index, Pins(pin, dir="oe"), Attrs(IO_TYPE="LVCMOS33", PULLMODE="UP"))
-    for index, pin in enumerate(("L2", "F1"))
+    Resource("esp32_hold", index, Pins(name, dir="oe"), Attrs(IO_TYPE="LVCMOS33", PULLMODE="UP"))
+    for index, name in enumerate(("L2", "F1"))
 ]
 
 
+def _connect_sdram(m: Module, ports: Any, pins: Any) -> None:
+    """Through the registers in the pins, whose timing does not depend on placement."""
+    write, column, row = pins.command.as_value()
+    outputs = {
+        **{"clk": pins.clock, "clk_en": 1, "cs": 1, "ras": row, "cas": column, "we": write},
+        **{"ba": pins.bank, "a": pins.address, "dqm": pins.masked.replicate(2)},
+    }
+    for name, value in outputs.items():
+        m.submodules[f"sdram_{name}"] = buffer = io.FFBuffer("o", getattr(ports, name))
+        m.d.comb += buffer.o.eq(value)
+    m.submodules.sdram_dq = dq = io.FFBuffer("io", ports.dq)
+    m.d.comb += [dq.o.eq(pins.dq_out), dq.oe.eq(pins.dq_drive), pins.dq_in.eq(dq.i)]
+
+
 class _Top(Elaboratable):
-    def __init__(self, board: "Ulx3s") -> None:
+    def __init__(self, board: Board) -> None:
         self._board = board
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        geometry, clock_hz, primitives = (
-            self._board.geometry,
-            self._board.clock_hz,
-            Ecp5Primitives(),
-        )
+        geometry, clock_hz = self._board.geometry, self._board.clock_hz
         m.domains.sync = ClockDomain()
         m.submodules.clock = clock = Ecp5Clock(_REFERENCE_HZ, clock_hz)
-        m.submodules.system = system = SerialSystem(geometry, primitives, clock_hz)
-        m.submodules.memory = memory = BlockMemory(geometry, primitives)
+        m.submodules.system = system = SerialSystem(geometry, Ecp5Primitives(), clock_hz)
+        m.submodules.memory = memory = Sdram(geometry, clock_hz)
         wiring.connect(m, system.memory, memory.port)
-
-        def pin(name: str, direction: str, port: Any) -> io.Buffer:
-            m.submodules[name] = buffer = io.Buffer(direction, port)
-            return buffer
-
-        uart = platform.request("uart", 0, dir="-")
-        old_gpio0, new_gpio0 = (platform.request("esp32_hold", n, dir="-") for n in range(2))
-        pulled_up = pin("new_gpio0", "o", new_gpio0)
-        m.d.comb += [
-            clock.reference.eq(pin("reference", "i", platform.request("clk25", dir="-")).i),
-            system.rx.eq(pin("rx", "i", uart.rx).i),
-            pin("tx", "o", uart.tx).o.eq(system.tx),
-            pin("busy", "o", platform.request("led", 1, dir="-")).o.eq(system.running),
-            pin("old_gpio0", "o", old_gpio0).o.eq(1),
-            pulled_up.o.eq(1),
-            pulled_up.oe.eq(0),
-        ]
+        _connect_sdram(m, platform.request("sdram", dir="-"), memory.pins)
+        # Green, orange and red.
+        connect_uart_and_leds(
+            m, platform, system, [platform.request("led", n, dir="-") for n in (2, 1, 0)]
+        )
+        m.d.comb += clock.reference.eq(
+            pin(m, "reference", "i", platform.request("clk25", dir="-")).i
+        )
+        for index, driven in enumerate((True, False)):
+            hold = pin(m, f"esp32_{index}", "o", platform.request("esp32_hold", index, dir="-"))
+            m.d.comb += [hold.o.eq(1), hold.oe.eq(driven)]
         return m
 
 
 @dataclass(frozen=True)
-class Ulx3s:
-    name: str
+class Ulx3s(Board):
     platform_class: type[Platform]
-    geometry: Geometry
-    clock_hz: int
     floorplan: Floorplan
+    seed: int = 1
+
+    family = ECP5
+    loader_name = "ulx3s"
 
     def plan(self) -> BuildPlan:
         platform = self.platform_class()
         platform.add_resources(_ESP32_PINS)
+        # Flattened, the tiles' identical control registers would merge into chip-wide nets.
+        keep_tiles = "setattr -mod -set keep_hierarchy 1 *.tile_? *.tile_??"
         plan = platform.prepare(
             _Top(self),
             emit_src=False,
-            # Flattened, the tiles' identical control registers would merge into chip-wide nets.
-            script_after_read="setattr -mod -set keep_hierarchy 1 *.tile_? *.tile_??\n"
-            "script floorplan.ys",
-            nextpnr_opts="--report report.json --seed 1",
+            debug_verilog=False,
+            script_after_read=f"{keep_tiles}\nscript floorplan.ys",
+            nextpnr_opts=f"--report report.json --seed {self.seed}",
         )
         plan.add_file("floorplan.ys", self.floorplan.yosys_script(plan.files["top.il"]))
         return plan
 
 
-ULX3S_85F = Ulx3s(
-    name="ulx3s-85f",
-    platform_class=ULX3S_85F_Platform,
-    geometry=Geometry(tiles=4, data_words=1 << 16),
-    clock_hz=120_000_000,
-    floorplan=Floorplan(
-        LFE5U_85F,
-        tiles=[(34, 17), (90, 17), (34, 41), (90, 41)],
-        others={
-            # The chain of banks runs out along one row and back along the next.
-            **{f"bank_{bank}": (53 + 9 * (15 - bank), 82) for bank in range(8, 16)},
-            **{f"bank_{bank}": (53 + 9 * bank, 70) for bank in range(8)},
-            "sequencer": (62, 46),
-            "core": (42, 70),
-        },
+def _board(size: str, megahertz: int, floorplan: Floorplan) -> Ulx3s:
+    geometry = Geometry(tiles=len(floorplan.tiles), data_words=SDRAM_WORDS)
+    platform_class = getattr(ulx3s, f"ULX3S_{size}F_Platform")
+    return Ulx3s(f"ulx3s-{size}f", geometry, megahertz * 1_000_000, platform_class, floorplan)
+
+
+_FOUR_BY_FOUR = [(x, y) for y, x in product((14, 36, 56, 76), (16, 43, 82, 109))]
+_SEVEN = [(17, 16), (45, 16), (72, 16), (17, 40), (72, 40), (17, 54), (72, 54)]
+
+# Block RAM sets each size: 12 for a tile and 16 besides. The 12F keeps to its data sheet's 32.
+BOARDS = [
+    _board("12", 150, Floorplan(LFE5U_25F, [(22, 19)], {"sequencer": (30, 37), "": (50, 37)})),
+    _board(
+        "25",
+        135,
+        Floorplan(LFE5U_25F, [(17, 19), (53, 19), (17, 30)], {"sequencer": (46, 37), "": (62, 37)}),
     ),
-)
+    _board("45", 135, Floorplan(LFE5U_45F, _SEVEN, {"sequencer": (45, 34), "": (45, 58)})),
+    _board("85", 125, Floorplan(LFE5U_85F, _FOUR_BY_FOUR, {"sequencer": (62, 46), "": (62, 70)})),
+]

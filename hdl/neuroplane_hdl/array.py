@@ -19,7 +19,7 @@ from .tile import Tile, broadcast
 
 def result_latency(geometry: Geometry) -> int:
     """From an operation at the array's input to its result at the output."""
-    return 1 + RESULT_STAGE + bits_for(geometry.tiles)
+    return geometry.wire_cycles + RESULT_STAGE + bits_for(geometry.tiles)
 
 
 def _reduce(values: list[Value], combine: Callable[[Value, Value], Value]) -> Value:

@@ -41,24 +41,25 @@ class ArrayPort(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         geometry = self._geometry
-        access = register(m, self.access, "held")
+        access = self.access
         place = ARRAY_ADDRESS(access.offset)
-        told = Signal(broadcast(geometry), reset_less=True)
+        told = self.broadcast
         lanes, scalar = told.lanes, told.scalar
-        m.d.comb += self.broadcast.eq(told)
+        kind, target = Signal(Kind), Signal(Target)
+        tiles = ((place.tile == tile) | (place.tile == ALL_TILES) for tile in range(geometry.tiles))
         m.d.sync += [
-            self.selected_tiles.eq(
-                Cat(
-                    (place.tile == tile) | (place.tile == ALL_TILES)
-                    for tile in range(geometry.tiles)
-                )
-            ),
+            self.selected_tiles.eq(Cat(tiles)),
+            kind.eq(Kind.IDLE),
+            target.eq(Target.NOWHERE),
+        ]
+        # The access holds still, so only the two fields that make something happen need timing.
+        m.d.comb += [
             told.selected_lanes.eq(Cat(place.lane == lane for lane in range(geometry.lanes))),
-            lanes.kind.eq(Kind.IDLE),
+            lanes.kind.eq(kind),
             lanes.fresh.eq(1),
             lanes.row.eq(place.offset),
             lanes.operand.eq(Mux(access.write, access.data, ONE)),
-            scalar.target.eq(Target.NOWHERE),
+            scalar.target.eq(target),
             scalar.lane.eq(place.lane),
             scalar.read_address.eq(place.offset),
             scalar.write_address.eq(place.offset),
@@ -66,11 +67,11 @@ class ArrayPort(wiring.Component):
         ]
         is_weight = access.space == Space.WEIGHTS
         with m.If(access.write):
-            m.d.sync += scalar.source.eq(Source.SHARED)
+            m.d.comb += scalar.source.eq(Source.SHARED)
         with m.Elif(~is_weight):
-            m.d.sync += scalar.source.eq(Source.MEMORY)
+            m.d.comb += scalar.source.eq(Source.MEMORY)
         with m.Else():
-            m.d.sync += scalar.source.eq(Source.SUM)
+            m.d.comb += scalar.source.eq(Source.SUM)
 
         # The array's input register, then the slowest lane, then the way back.
         last = SUM_DELAY + geometry.lanes + 2 + result_latency(geometry)
@@ -83,13 +84,13 @@ class ArrayPort(wiring.Component):
 
         with m.If((elapsed == 0) & is_weight):
             with m.If(access.write):
-                m.d.sync += lanes.kind.eq(Kind.STORE)
+                m.d.sync += kind.eq(Kind.STORE)
             with m.Else():
-                m.d.sync += lanes.kind.eq(Kind.DOT)
+                m.d.sync += kind.eq(Kind.DOT)
         sum_ready = register(m, place.lane + SUM_DELAY, "sum_ready")
         with m.If((elapsed == sum_ready) & ~access.write):
-            m.d.sync += scalar.target.eq(Target.RESULTS)
-        for space, target in _WRITE_TARGETS.items():
+            m.d.sync += target.eq(Target.RESULTS)
+        for space, written in _WRITE_TARGETS.items():
             with m.If((elapsed == 0) & access.write & (access.space == space)):
-                m.d.sync += scalar.target.eq(target)
+                m.d.sync += target.eq(written)
         return m

@@ -16,6 +16,7 @@ HOST_BUS = wiring.Signature(
         "access": Out(ACCESS),
         "start": Out(1),
         "done": In(1),
+        # Steady from `done` until the next `start`.
         "read_data": In(WORD_BITS),
         # Whether the access would disturb a run; valid two cycles after `access`.
         "refused": In(1),

@@ -10,11 +10,11 @@ from neuroplane_reference.formats import WORD_BITS
 
 from .array import TileArray
 from .array_port import ArrayPort
-from .bus import data_port
+from .bus import ACCESS, data_port
 from .framing import BYTES, UNSTOPPABLE_BYTES
-from .geometry import RESULT_WORDS, Geometry
+from .geometry import Geometry
 from .link import Link
-from .pipeline import choose, delayed, is_any, register
+from .pipeline import delayed, is_any, register
 from .primitives import Primitives
 from .registers import Registers
 from .sequencer import Sequencer
@@ -22,8 +22,8 @@ from .wire import Space
 
 # Long enough for the slowest of the registers and RAMs on the bus.
 _ACCESS_CYCLES = 4
-# A step ends when its last operation is issued and drained in a tile; this covers the way there.
-_RUN_TAIL_CYCLES = 16
+# The last step's operations have left the array, and their results are in, this long after it.
+_RUN_TAIL_CYCLES = 31
 
 
 class Core(wiring.Component):
@@ -34,12 +34,13 @@ class Core(wiring.Component):
     """
 
     def __init__(self, geometry: Geometry, primitives: Primitives, clock_hz: int = 0) -> None:
-        self._link = Link(primitives)
+        self._wire_cycles = geometry.wire_cycles
+        self._link = Link(geometry, primitives)
         self._registers = Registers(geometry, clock_hz)
         self._sequencer = Sequencer(geometry, primitives)
         self._port = ArrayPort(geometry)
         self._array = TileArray(geometry, primitives)
-        self._results = primitives.ram(WORD_BITS, RESULT_WORDS)
+        self._results = primitives.ram(WORD_BITS, geometry.transfer_words)
         super().__init__(
             {
                 "rx": In(UNSTOPPABLE_BYTES),
@@ -72,10 +73,9 @@ class Core(wiring.Component):
             self.serving.eq(link.serving),
             self.damaged.eq(link.damaged),
             sequencer.running.eq(running),
-            sequencer.settings.eq(registers.settings),
             sequencer.winner.eq(array.winner),
             registers.finished.eq(tail == _RUN_TAIL_CYCLES),
-            registers.stalled.eq(sequencer.stalled),
+            registers.writes.eq(link.writes),
             registers.steps_left.eq(sequencer.steps_left),
             array.broadcast.eq(register(m, told, "told")),
             array.selected_tiles.eq(register(m, Mux(running, -1, port.selected_tiles), "selected")),
@@ -94,13 +94,18 @@ class Core(wiring.Component):
 
     def _decode_bus(self, m: Module) -> None:
         bus, registers, sequencer = self._link.bus, self._registers, self._sequencer
-        access, start = register(m, bus.access, "access"), register(m, bus.start, "start")
+        access, start = (
+            delayed(m, wire, wire.name, self._wire_cycles)
+            for wire in (bus.access.as_value(), bus.start)
+        )
+        access = ACCESS(access)
         for space, loader in (
             (Space.CONTROL, registers.control),
-            (Space.SETTINGS, registers.setting),
+            (Space.SETTINGS, sequencer.settings),
             (Space.LANE_PROGRAM, sequencer.lane_program),
             (Space.SCALAR_PROGRAM, sequencer.scalar_program),
             (Space.SCHEDULE, sequencer.schedule),
+            (Space.WINDOWS, sequencer.windows),
         ):
             m.d.comb += [loader.offset.eq(access.offset), loader.data.eq(access.data)]
             m.d.sync += loader.write.eq(start & access.write & (access.space == space))
@@ -109,10 +114,13 @@ class Core(wiring.Component):
         to_memory = register(m, (bus.access.space == Space.DATA) & bus.access.write, "to_memory")
         immediate = delayed(m, start & ~to_array & ~to_memory, "immediate", _ACCESS_CYCLES - 1)
         stored = self._share_memory(m, access, start & to_memory)
-        array_word = Signal(WORD_BITS, reset_less=True)
-        with m.If(self._array.result_valid):
-            m.d.sync += array_word.eq(self._array.result)
-        readable = {Space.STATUS: registers.status_word, Space.RESULTS: self._results.read_data}
+        with m.If(immediate):
+            is_status = access.space == Space.STATUS
+            m.d.sync += bus.read_data.eq(
+                Mux(is_status, registers.status_word, self._results.read_data)
+            )
+        with m.Elif(self._array.result_valid & to_array & ~self.running):
+            m.d.sync += bus.read_data.eq(self._array.result)
         m.d.comb += [
             self._port.access.eq(access),
             self._port.start.eq(start & to_array),
@@ -121,7 +129,6 @@ class Core(wiring.Component):
         ]
         m.d.sync += [
             bus.done.eq(immediate | stored | self._port.done),
-            bus.read_data.eq(choose(access.space, readable, array_word)),
             bus.refused.eq(self.running & ~is_any(access.space, Space.STATUS, Space.CONTROL)),
         ]
 

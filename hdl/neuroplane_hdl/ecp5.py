@@ -4,14 +4,14 @@ from typing import Any
 
 from amaranth.hdl import Cat, ClockSignal, Const, Instance, Module, Signal, Value
 
-from .primitives import Multiplier, Ram
+from .primitives import DualPortPrimitives, Multiplier, Ram
 
 _MULTIPLIER_BITS = 18
 _ADDRESS_PINS = 14
 _DATA_PINS = 18
-# A block is 1024 x 18, 2048 x 9 or 4096 x 4. Wider words leave this many address pins unused.
-_WIDTH_BY_DEPTH = {1024: 18, 2048: 9, 4096: 4}
-_SPARE_ADDRESS_PINS = {18: 4, 9: 3, 4: 2}
+# A block is 1024 x 18 or 2048 x 9. Wider words leave this many address pins unused.
+_WIDTH_BY_DEPTH = {1024: 18, 2048: 9}
+_SPARE_ADDRESS_PINS = {18: 4, 9: 3}
 
 
 def _pins(prefix: str, value: Value) -> dict[str, Value]:
@@ -86,7 +86,7 @@ class Ecp5Multiplier(Multiplier):
         return m
 
 
-class Ecp5Primitives:
+class Ecp5Primitives(DualPortPrimitives):
     def ram(self, width: int, depth: int) -> Ram:
         return Ecp5Ram(width, depth)
 

@@ -9,8 +9,8 @@ from amaranth.lib.wiring import In, Out
 from .bus import LOADER, data_port
 from .geometry import Geometry, bits_for
 from .pipeline import register
+from .settings import SETTING_WRITE, setting
 from .shuffler import Shuffler
-from .wire import SETTINGS
 
 
 class Fetcher(wiring.Component):
@@ -24,7 +24,7 @@ class Fetcher(wiring.Component):
         self._geometry = geometry
         super().__init__(
             {
-                "settings": In(SETTINGS),
+                "settings": In(SETTING_WRITE),
                 "memory": Out(data_port(geometry)),
                 "samples": Out(LOADER),
                 "ready": Out(1),
@@ -38,7 +38,7 @@ class Fetcher(wiring.Component):
         m.d.comb += shuffler.settings.eq(self.settings)
         request, response = self.memory.request, self.memory.response
         column_bits = bits_for(self._geometry.row_words)
-        row_words = self.settings.row_words[: column_bits + 1]
+        row_words = setting(m, self.settings, "row_words", column_bits + 1)
 
         address = Signal(self._geometry.data_bits, reset_less=True)
         row = Signal.like(address)

@@ -6,7 +6,6 @@ from neuroplane_reference.formats import TABLE_SIZE
 
 MAX_LANES = 16
 MAX_TILES = 255
-RESULT_WORDS = 1024
 
 
 def bits_for(count: int) -> int:
@@ -29,6 +28,8 @@ class Geometry:
     """The longest row of data, targets included."""
     program_depth: int = 1024
     data_words: int = 1 << 16
+    transfer_words: int = 1024
+    """The buffers for one request, and for a run's results."""
 
     def __post_init__(self) -> None:
         if not (1 <= self.tiles <= MAX_TILES and 4 <= self.lanes <= MAX_LANES):
@@ -36,15 +37,28 @@ class Geometry:
                 f"an array has 1 to {MAX_TILES} tiles of 4 to {MAX_LANES} lanes, "
                 f"got {self.tiles} of {self.lanes}"
             )
-        depths = (self.lane_depth, self.tile_depth, self.row_words, self.program_depth)
-        if not all(16 <= depth <= 1 << 16 and depth.bit_count() == 1 for depth in depths):
-            raise ValueError(f"depths are powers of two from 16 to 65536, got {depths}")
+        depths = (
+            self.lane_depth,
+            self.tile_depth,
+            self.row_words,
+            self.program_depth,
+            self.transfer_words,
+        )
+        if not all(64 <= depth <= 1 << 16 and depth.bit_count() == 1 for depth in depths):
+            raise ValueError(f"depths are powers of two from 64 to 65536, got {depths}")
+        if self.row_words > 4096:
+            raise ValueError(f"sums are proved to fit for rows of up to 4096, got {self.row_words}")
         if not self.row_words <= self.data_words <= 1 << 24:
             raise ValueError(f"data memory holds one row to 2**24 words, got {self.data_words}")
 
     @property
     def total_lanes(self) -> int:
         return self.tiles * self.lanes
+
+    @property
+    def wire_cycles(self) -> int:
+        """The registers in a wire that may cross the chip. A single tile has no such wires."""
+        return int(self.tiles > 1)
 
     @property
     def address_bits(self) -> int:

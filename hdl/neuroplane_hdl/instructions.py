@@ -15,7 +15,7 @@ from .geometry import Geometry, bits_for
 WORD = signed(WORD_BITS)
 
 
-class Kind(enum.Enum, shape=3):
+class Kind(enum.Enum, shape=3):  # type: ignore[call-arg]
     """What every lane does with its weight w, its error e and the broadcast operand x."""
 
     IDLE = 0
@@ -33,7 +33,7 @@ class Kind(enum.Enum, shape=3):
     """w = x, in the selected lane."""
 
 
-class Source(enum.Enum, shape=2):
+class Source(enum.Enum, shape=2):  # type: ignore[call-arg]
     SUM = 0
     MEMORY = 1
     SHARED = 2
@@ -41,20 +41,20 @@ class Source(enum.Enum, shape=2):
     """The squared grid distance from the position in memory to the winner's."""
 
 
-class Factor(enum.Enum, shape=2):
+class Factor(enum.Enum, shape=2):  # type: ignore[call-arg]
     ONE = 0
     SLOPE = 1
     """The slope table's entry for the word in memory."""
     SHARED = 2
 
 
-class Finish(enum.Enum, shape=2):
+class Finish(enum.Enum, shape=2):  # type: ignore[call-arg]
     PLAIN = 0
     TABLE = 1
     RECTIFY = 2
 
 
-class Target(enum.Enum, shape=3):
+class Target(enum.Enum, shape=3):  # type: ignore[call-arg]
     NOWHERE = 0
     MEMORY = 1
     LANES = 2
@@ -66,7 +66,7 @@ class Target(enum.Enum, shape=3):
     SLOPE_TABLE = 6
 
 
-class Shared(enum.Enum, shape=2):
+class Shared(enum.Enum, shape=2):  # type: ignore[call-arg]
     """The word that the sequencer gives to all tiles."""
 
     SAMPLE = 0
@@ -76,9 +76,10 @@ class Shared(enum.Enum, shape=2):
 
 
 # An instruction lasts `count` cycles, and the next one starts `period` cycles after it.
-COUNT_BITS = 11
-PERIOD_BITS = 12
+COUNT_BITS = 10
+PERIOD_BITS = 10
 MIN_PERIOD = 3
+MAX_COUNT = (1 << PERIOD_BITS) - 1 - MIN_PERIOD
 _TIMING = {"count": COUNT_BITS, "period": PERIOD_BITS, "last": 1}
 
 SCALAR_FUNCTION = {
@@ -101,6 +102,7 @@ def lane_instruction(geometry: Geometry) -> data.StructLayout:
             "fresh": 1,  # start a new sum
             "local": 1,  # operands come from the tile's memory, not from the sample
             "bias": 1,  # the final operand is one
+            "windowed": 1,  # rows count from the winner's window
             "row": bits_for(geometry.lane_depth),
             "address": geometry.address_bits,
         }
@@ -114,6 +116,7 @@ def scalar_instruction(geometry: Geometry) -> data.StructLayout:
             **_TIMING,
             **SCALAR_FUNCTION,
             "chained": 1,  # every sum comes from the last lane, not from each lane in turn
+            "windowed": 1,  # the read address counts from the winner's window
             "shared": Shared,
             "read_address": bits_for(geometry.tile_depth),
             "write_address": bits_for(geometry.tile_depth),
@@ -171,9 +174,16 @@ def winner_latency(geometry: Geometry) -> int:
     return 7 + LEVEL_LATENCY * bits_for(geometry.tiles)
 
 
+WINDOW_LATENCY = 5
+"""What a windowed operation adds to the winner's latency."""
+
+DITHER_DELAY = 16
+"""From the start of a step to the change of dither, before any update of that step can use it."""
+
+
 def drain_cycles(geometry: Geometry) -> int:
-    """From the last operation of a step to the start of the next step."""
-    return max(SCALAR_LATENCY, WEIGHT_LATENCY + geometry.lanes)
+    """From a step's last operation to the next step: its weights must be in, and its dither used."""
+    return max(WEIGHT_LATENCY - MIN_PERIOD, geometry.lanes + 7 - DITHER_DELAY)
 
 
 # A map unit's position is (row << COLUMN_BITS | column). On a hexagonal grid, columns count halves.

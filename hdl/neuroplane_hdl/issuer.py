@@ -11,7 +11,6 @@ from neuroplane_reference.formats import WORD_BITS
 from .bus import LOADER
 from .geometry import bits_for
 from .instructions import COUNT_BITS, PERIOD_BITS
-from .pipeline import register
 from .primitives import Primitives
 from .wire import INSTRUCTION_WORDS, word_count
 
@@ -25,7 +24,7 @@ class Issuer(wiring.Component):
 
     def __init__(self, layout: data.StructLayout, depth: int, primitives: Primitives) -> None:
         self._layout = layout
-        self._program = primitives.ram(layout.size, depth)
+        self._words = [primitives.ram(WORD_BITS, depth) for _ in range(word_count(layout))]
         super().__init__(
             {
                 "loader": In(LOADER),
@@ -41,10 +40,18 @@ class Issuer(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.program = program = self._program
-        self._load(m)
+        counter = Signal.like(self._words[0].read_address)
+        word_bits = bits_for(INSTRUCTION_WORDS)
+        for index, ram in enumerate(self._words):
+            m.submodules[f"word_{index}"] = ram
+            m.d.comb += [
+                ram.read_address.eq(counter),
+                ram.address.eq(self.loader.offset[word_bits:]),
+                ram.write_data.eq(self.loader.data),
+            ]
+            m.d.sync += ram.write.eq(self.loader.write & (self.loader.offset[:word_bits] == index))
 
-        fetched = self._layout(program.read_data)
+        fetched = self._layout(Cat(ram.read_data for ram in self._words)[: self._layout.size])
         advance = Signal()
         cycles_left, period_left = Signal(COUNT_BITS), Signal(PERIOD_BITS)
         m.d.comb += self.final.eq(cycles_left == 1)
@@ -55,7 +62,7 @@ class Issuer(wiring.Component):
         with m.If(advance):
             m.d.sync += [
                 self.instruction.eq(fetched),
-                program.read_address.eq(Mux(fetched.last, 0, program.read_address + 1)),
+                counter.eq(Mux(fetched.last, 0, counter + 1)),
                 period_left.eq(fetched.period),
                 cycles_left.eq(fetched.count),
                 self.active.eq(fetched.count.any()),
@@ -70,23 +77,9 @@ class Issuer(wiring.Component):
             ]
         with m.If(~self.running):
             m.d.sync += [
-                program.read_address.eq(0),
+                counter.eq(0),
                 self.active.eq(0),
                 self.instruction.last.eq(1),
                 advance.eq(0),
             ]
         return m
-
-    def _load(self, m: Module) -> None:
-        """Words are shifted in, and the instruction is stored with its last word."""
-        word_bits = bits_for(INSTRUCTION_WORDS)
-        words = word_count(self._layout)
-        word = self.loader.offset[:word_bits]
-        assembled = Signal(words * WORD_BITS, reset_less=True)
-        with m.If(self.loader.write):
-            m.d.sync += assembled.eq(Cat(assembled[WORD_BITS:], self.loader.data))
-        m.d.comb += [
-            self._program.write_data.eq(assembled),
-            self._program.write.eq(register(m, self.loader.write & (word == words - 1), "store")),
-            self._program.address.eq(register(m, self.loader.offset[word_bits:], "slot")),
-        ]

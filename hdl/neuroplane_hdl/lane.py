@@ -25,7 +25,7 @@ DITHER_WIDTH = DITHER_BITS + MAX_FINENESS + 1
 DITHER_SHIFT = UPDATE_SHIFT - DITHER_WIDTH
 
 
-class Multiplicand(enum.Enum, shape=2):
+class Multiplicand(enum.Enum, shape=2):  # type: ignore[call-arg]
     ZERO = 0
     WEIGHT = 1
     ERROR = 2

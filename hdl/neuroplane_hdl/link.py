@@ -10,41 +10,58 @@ from neuroplane_reference.formats import WORD_BITS
 
 from .bus import HOST_BUS
 from .framing import BYTES, UNSTOPPABLE_BYTES, Deframer, Framer
-from .geometry import bits_for
+from .geometry import Geometry, bits_for
 from .pipeline import register
 from .primitives import Primitives
-from .wire import CHECK, MAX_WORDS, REQUEST_HEADER, SPACE_SHIFT, Command, Outcome
+from .wire import CHECK, COUNT_BITS, REQUEST_HEADER, SPACE_SHIFT, Command, Outcome, most_words
 
 _HEADER = data.StructLayout(
-    {"sequence": 8, "command": 8, "count": 16, "offset": SPACE_SHIFT, "space": 32 - SPACE_SHIFT}
+    {
+        "number": 16,
+        "count": COUNT_BITS,
+        "command": 16 - COUNT_BITS,
+        "offset": SPACE_SHIFT,
+        "space": 32 - SPACE_SHIFT,
+    }
 )
 _HEADER_WORDS = REQUEST_HEADER.size // 2
 _EMPTY_REQUEST_BYTES = REQUEST_HEADER.size + CHECK.size
-_BUFFER_WORDS = 1 << bits_for(MAX_WORDS + _EMPTY_REQUEST_BYTES // 2)
 
 
 class _Inbox(wiring.Component):
     """Holds one intact request from `full` until `release`. Bytes that come meanwhile are lost."""
 
-    line: In(UNSTOPPABLE_BYTES)
-    full: Out(1)
-    release: In(1)
-    header: Out(_HEADER)
-    length: Out(range(2 * _BUFFER_WORDS + 1))
-    read_address: In(range(_BUFFER_WORDS))
-    read_data: Out(WORD_BITS)
-    damaged: Out(1)
-
-    def __init__(self, primitives: Primitives) -> None:
-        self._buffer = primitives.ram(WORD_BITS, _BUFFER_WORDS)
-        super().__init__()
+    def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
+        words, self._walked_bits = geometry.transfer_words, max(WORD_BITS, geometry.data_bits)
+        self._buffer = primitives.ram(WORD_BITS, words)
+        super().__init__(
+            {
+                "line": In(UNSTOPPABLE_BYTES),
+                "full": Out(1),
+                "release": In(1),
+                "header": Out(_HEADER),
+                "advance": In(1),  # to the next word, and the next address in the header
+                "length": Out(range(2 * words + 1)),
+                "word": Out(WORD_BITS),
+                "damaged": Out(1),
+            }
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.deframer = deframer = Deframer()
         m.submodules.buffer = buffer = self._buffer
         wiring.connect(m, wiring.flipped(self.line), deframer.line)
-        m.d.comb += [buffer.read_address.eq(self.read_address), self.read_data.eq(buffer.read_data)]
+        m.d.comb += self.word.eq(buffer.read_data)
+        walked = self.header.offset[: self._walked_bits]
+        with m.If(~self.full):
+            m.d.sync += buffer.read_address.eq(_HEADER_WORDS)
+        with m.Elif(self.advance):
+            m.d.sync += [
+                buffer.read_address.eq(buffer.read_address + 1),
+                walked.eq(walked + 1),
+                self.header.count.eq(self.header.count - 1),
+            ]
 
         # One cycle late, to line up with `ended`.
         arrived = register(m, deframer.message.valid, "arrived")
@@ -80,20 +97,22 @@ class _Inbox(wiring.Component):
 
 
 class Link(wiring.Component):
-    """Turns requests into accesses on `bus`. Throughput: a word in about ten cycles.
+    """Turns requests into accesses on `bus`. Throughput: a word in about twelve cycles.
 
-    Nothing is done before a whole request has passed its check, and a write that repeats the
-    previous request's sequence number is acknowledged without being done again.
+    Nothing is done before a whole request has passed its check. Writes are numbered in turn by
+    `writes`: the latest is acknowledged again without being done again, and any other is refused.
     """
 
     rx: In(UNSTOPPABLE_BYTES)
     tx: Out(BYTES)
     bus: Out(HOST_BUS)
+    writes: Out(16)
     serving: Out(1)
     damaged: Out(1)
 
-    def __init__(self, primitives: Primitives) -> None:
-        self._inbox = _Inbox(primitives)
+    def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
+        self._inbox = _Inbox(geometry, primitives)
+        self._most_words = most_words(geometry.transfer_words)
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
@@ -103,96 +122,98 @@ class Link(wiring.Component):
         wiring.connect(m, wiring.flipped(self.rx), inbox.line)
         wiring.connect(m, framer.line, wiring.flipped(self.tx))
         header, access, reply = inbox.header, self.bus.access, framer.message
-
-        words_left = Signal(range(MAX_WORDS + 1))
-        outcome, word = Signal(8), Signal(WORD_BITS)
-        done_sequence, any_done = Signal(8), Signal()
-        settling = Signal(3)
+        outcome, accepted, any_written, settling = Signal(2), Signal(), Signal(), Signal(3)
 
         is_write = register(m, header.command == Command.WRITE, "is_write")
         is_read = register(m, header.command == Command.READ, "is_read")
-        short_enough = register(m, header.count <= MAX_WORDS, "short_enough")
-        payload_bytes = Mux(is_write, 2 * header.count[: len(words_left)], 0)
-        expected = register(m, _EMPTY_REQUEST_BYTES + payload_bytes, "expected")
-        complete = register(m, inbox.length == expected, "complete")
-        repeated = register(m, any_done & (header.sequence == done_sequence), "repeated")
-        finished = register(m, ~words_left.any(), "finished")
-        m.d.comb += [self.serving.eq(inbox.full), self.damaged.eq(inbox.damaged)]
-        m.d.sync += [self.bus.start.eq(0), inbox.release.eq(0), settling.eq(settling >> 1)]
+        short_enough = register(m, header.count <= self._most_words, "short_enough")
+        payload_bytes = Mux(is_write, 2 * header.count[: bits_for(self._most_words)], 0)
+        complete = register(m, inbox.length == _EMPTY_REQUEST_BYTES + payload_bytes, "complete")
+        well_formed = register(m, (is_read | is_write) & short_enough & complete, "well_formed")
+        lateness = (self.writes - header.number)[: len(self.writes)]
+        recent, repeated = register(m, lateness[1:] == 0, "recent"), register(m, lateness[0], "odd")
+        finished = register(m, ~accepted | ~header.count.any(), "finished")
+        m.d.comb += [
+            self.serving.eq(inbox.full),
+            self.damaged.eq(inbox.damaged),
+            access.offset.eq(header.offset),
+            access.space.eq(header.space),
+            access.write.eq(is_write),
+            access.data.eq(inbox.word),
+        ]
+        m.d.sync += [
+            self.bus.start.eq(0),
+            inbox.release.eq(0),
+            inbox.advance.eq(0),
+            settling.eq(settling >> 1),
+        ]
 
         def pause(then: str) -> None:
             """Lets the registered flags above, and the inbox's RAM, catch up."""
             m.d.sync += settling.eq(-1)
             m.next = then
 
+        def answer(result: Outcome) -> None:
+            m.d.sync += outcome.eq(result - Outcome.DONE)
+
         def send(byte: Any, then: str, last: Any = 0) -> None:
             m.d.comb += [
-                reply.valid.eq(1),
+                reply.valid.eq(~settling[0]),
                 reply.payload.byte.eq(byte),
                 reply.payload.last.eq(last),
             ]
-            with m.If(reply.ready):
+            with m.If(reply.ready & ~settling[0]):
                 m.next = then
 
         with m.FSM():
             with m.State("IDLE"), m.If(inbox.full & ~inbox.release):
-                m.d.sync += [
-                    access.offset.eq(header.offset),
-                    access.space.eq(header.space),
-                    access.write.eq(header.command == Command.WRITE),
-                    inbox.read_address.eq(_HEADER_WORDS),
-                ]
+                m.d.sync += accepted.eq(0)
                 pause("JUDGE")
             with m.State("JUDGE"), m.If(~settling[0]):
-                m.d.sync += [words_left.eq(0), outcome.eq(Outcome.DONE)]
-                with m.If(~((is_read | is_write) & short_enough & complete)):
-                    m.d.sync += outcome.eq(Outcome.MALFORMED)
+                answer(Outcome.DONE)
+                with m.If(~well_formed):
+                    answer(Outcome.MALFORMED)
+                with m.Elif(is_write & (~recent | (repeated & ~any_written))):
+                    answer(Outcome.OUT_OF_TURN)
                 with m.Elif(is_write & repeated):
                     pass
                 with m.Elif(self.bus.refused):
-                    m.d.sync += outcome.eq(Outcome.BUSY)
+                    answer(Outcome.BUSY)
                 with m.Else():
                     m.d.sync += [
-                        words_left.eq(header.count),
-                        done_sequence.eq(header.sequence),
-                        any_done.eq(1),
+                        accepted.eq(1),
+                        self.writes.eq(self.writes + is_write),
+                        any_written.eq(any_written | is_write),
                     ]
                 pause("BEGIN")
             with m.State("BEGIN"), m.If(~settling[0]):
                 # A write is acknowledged when it is done; a read's words follow the header.
                 with m.If(is_write & ~finished):
-                    m.next = "ACCESS"
+                    m.d.sync += self.bus.start.eq(1)
+                    m.next = "AWAIT"
                 with m.Else():
-                    m.next = "SEQUENCE"
-            with m.State("SEQUENCE"):
-                send(header.sequence, "OUTCOME")
+                    m.next = "NUMBER_LOW"
+            with m.State("NUMBER_LOW"):
+                send(header.number[:8], "NUMBER_HIGH")
+            with m.State("NUMBER_HIGH"):
+                send(header.number[8:], "OUTCOME")
             with m.State("OUTCOME"):
-                send(outcome, "CONTINUE", last=finished)
+                send(Outcome.DONE | outcome, "CONTINUE", last=finished)
             with m.State("CONTINUE"):
                 with m.If(finished):
                     m.d.sync += inbox.release.eq(1)
                     m.next = "IDLE"
                 with m.Else():
-                    m.next = "ACCESS"
-            with m.State("ACCESS"):
-                m.d.sync += [
-                    access.data.eq(inbox.read_data),
-                    inbox.read_address.eq(inbox.read_address + 1),
-                    words_left.eq(words_left - 1),
-                    self.bus.start.eq(1),
-                ]
-                m.next = "AWAIT"
+                    m.d.sync += self.bus.start.eq(1)
+                    m.next = "AWAIT"
             with m.State("AWAIT"), m.If(self.bus.done):
-                m.d.sync += word.eq(self.bus.read_data)
-                m.next = "STEP"
-            with m.State("STEP"):
-                m.d.sync += access.offset.eq(access.offset + 1)
+                m.d.sync += inbox.advance.eq(1)
                 with m.If(is_write):
-                    m.next = "BEGIN"
+                    pause("BEGIN")
                 with m.Else():
-                    m.next = "LOW_BYTE"
+                    pause("LOW_BYTE")
             with m.State("LOW_BYTE"):
-                send(word[:8], "HIGH_BYTE")
+                send(self.bus.read_data[:8], "HIGH_BYTE")
             with m.State("HIGH_BYTE"):
-                send(word[8:], "CONTINUE", last=finished)
+                send(self.bus.read_data[8:], "CONTINUE", last=finished)
         return m

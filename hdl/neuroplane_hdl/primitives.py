@@ -1,14 +1,16 @@
-"""The two hard blocks that the design needs from a chip family."""
+"""The hard blocks that the design needs from a chip family."""
 
+from abc import ABC, abstractmethod
 from typing import Protocol
 
-from amaranth.hdl import signed
+from amaranth.hdl import Module, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from neuroplane_reference.formats import WORD_BITS
 
 from .geometry import bits_for
+from .pipeline import delayed
 
 RAM_LATENCY = 2
 
@@ -43,6 +45,32 @@ class Multiplier(wiring.Component):
 
 
 class Primitives(Protocol):
-    def ram(self, width: int, depth: int) -> Ram: ...
+    def ram(self, width: int, depth: int) -> Ram:
+        """The first port only writes."""
+        ...
+
+    def table(self, depth: int, second_reads: range | None = None) -> Ram:
+        """Words that are never read while any is written, so that one port can do both.
+
+        The second port reads. With `second_reads` it reads only those words, and the first the rest.
+        """
+        ...
 
     def multiplier(self) -> Multiplier: ...
+
+    def delay(self, m: Module, value: Value, name: str, cycles: int) -> Value:
+        """A long delay line, in whatever the family has most of."""
+        ...
+
+
+class DualPortPrimitives(ABC):
+    """For a family whose RAM has two full ports, and so makes a table like any other."""
+
+    @abstractmethod
+    def ram(self, width: int, depth: int) -> Ram: ...
+
+    def table(self, depth: int, second_reads: range | None = None) -> Ram:
+        return self.ram(WORD_BITS, depth)
+
+    def delay(self, m: Module, value: Value, name: str, cycles: int) -> Value:
+        return delayed(m, value, name, cycles)

@@ -1,4 +1,4 @@
-"""The settings that the host writes, the status that it reads, and the switch that starts a run."""
+"""The status that the host reads, and the switch that starts a run."""
 
 from dataclasses import asdict
 from typing import Any
@@ -10,22 +10,20 @@ from amaranth.lib.wiring import In, Out
 from neuroplane_reference.formats import WORD_BITS
 
 from .bus import LOADER
-from .geometry import Geometry, bits_for
+from .geometry import Geometry
 from .pipeline import register
-from .wire import MAGIC, SETTINGS, STATUS, VERSION, word_count
+from .wire import MAGIC, STATUS, VERSION, word_count
 
 
 class Registers(wiring.Component):
     """Latency: `status_word` follows `status_index` by 2 cycles."""
 
-    setting: In(LOADER)
     control: In(LOADER)
     status_index: In(range(word_count(STATUS)))
     status_word: Out(WORD_BITS)
-    settings: Out(SETTINGS)
     running: Out(1)
     finished: In(1)
-    stalled: In(1)
+    writes: In(STATUS["writes"].width)
     steps_left: In(STATUS["steps_left"].width)
 
     def __init__(self, geometry: Geometry, clock_hz: int) -> None:
@@ -39,13 +37,6 @@ class Registers(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        index = self.setting.offset[: bits_for(word_count(SETTINGS))]
-        for word in range(word_count(SETTINGS)):
-            stored = Signal(WORD_BITS, name=f"setting_{word}", reset_less=True)
-            with m.If(register(m, self.setting.write & (index == word), f"write_{word}")):
-                m.d.sync += stored.eq(self.setting.data)
-            m.d.comb += self.settings.as_value().word_select(word, WORD_BITS).eq(stored)
-
         with m.If(self.control.write):
             m.d.sync += self.running.eq(self.control.data[0])
         with m.Elif(self.finished):
@@ -53,16 +44,19 @@ class Registers(wiring.Component):
 
         status = Signal(STATUS)
         m.d.comb += [status[name].eq(value) for name, value in self._identity.items()]
-        m.d.comb += [status.running.eq(self.running), status.steps_left.eq(self.steps_left)]
+        m.d.comb += [
+            status.writes.eq(self.writes),
+            status.running.eq(self.running),
+            status.steps_left.eq(self.steps_left),
+        ]
         counting = register(m, self.running, "counting")
         starting = register(m, self.running & ~counting, "starting")
-        for name, condition in (("cycles", counting), ("stalled_cycles", self.stalled)):
-            count = Signal(STATUS[name].width, name=name, reset_less=True)
-            with m.If(starting):
-                m.d.sync += count.eq(0)
-            with m.Elif(condition):
-                m.d.sync += count.eq(count + 1)
-            m.d.comb += status[name].eq(count)
+        cycles = Signal(STATUS["cycles"].width, reset_less=True)
+        with m.If(starting):
+            m.d.sync += cycles.eq(0)
+        with m.Elif(counting):
+            m.d.sync += cycles.eq(cycles + 1)
+        m.d.comb += status.cycles.eq(cycles)
 
         chosen = register(m, self.status_index, "chosen")
         m.d.sync += self.status_word.eq(status.as_value().word_select(chosen, WORD_BITS))

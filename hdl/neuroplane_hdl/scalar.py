@@ -13,6 +13,7 @@ from neuroplane_reference.formats import (
     GRID_SHIFT,
     ONE,
     SLOPE_SHIFT,
+    SQUARE_BITS,
     SUM_BITS,
     TABLE_BITS,
     TABLE_SIZE,
@@ -37,10 +38,19 @@ from .instructions import (
 from .pipeline import choose, delays, register, saturated
 from .primitives import Primitives
 
-# As one unsigned number, the least candidate is the nearest unit, and the first of those that tie.
-CANDIDATE = data.StructLayout({"position": WORD_BITS, "distance": SUM_BITS - 1, "absent": 1})
-
 RESULT_STAGE = 15
+
+
+def candidate_layout(geometry: Geometry) -> data.StructLayout:
+    """As one unsigned number, the least is the nearest unit, and the first of those that tie."""
+    distance_bits = SQUARE_BITS + geometry.row_words.bit_length()
+    return data.StructLayout({"position": WORD_BITS, "distance": distance_bits, "absent": 1})
+
+
+def _less(left: Value, right: Value) -> Value:
+    """In two halves side by side, since one long carry chain would set the clock."""
+    half = len(left) // 2
+    return Mux(left[:half] < right[:half], left[half:] <= right[half:], left[half:] < right[half:])
 
 
 def _table_index(value: Value) -> Value:
@@ -56,8 +66,8 @@ class ScalarUnit(wiring.Component):
     """
 
     def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
-        self._slopes = primitives.ram(WORD_BITS, TABLE_SIZE)
-        self._values = primitives.ram(WORD_BITS, TABLE_SIZE)
+        self._slopes = primitives.table(TABLE_SIZE, range(ROW_TERMS, ROW_TERMS + (2 << ROW_BITS)))
+        self._values = primitives.table(TABLE_SIZE)
         self._multiplier = primitives.multiplier()
         super().__init__(
             {
@@ -71,7 +81,7 @@ class ScalarUnit(wiring.Component):
                 "write_address": Out(geometry.address_bits),
                 "write_data": Out(WORD),
                 "result": Out(WORD),
-                "nearest": Out(CANDIDATE),
+                "nearest": Out(candidate_layout(geometry)),
             }
         )
 
@@ -89,7 +99,7 @@ class ScalarUnit(wiring.Component):
         shared = delays(m, self.operation.shared, "shared", 6, first=SHARED_LAG)
         write_address = self.operation.write_address
 
-        def writes(target: Target) -> Value:
+        def writes(target: Any) -> Value:
             wanted = (op[WRITE_ADDRESS_LAG].target == target) & self.selected
             return register(m, wanted, f"write_{target.name.lower()}")
 
@@ -169,7 +179,9 @@ class ScalarUnit(wiring.Component):
         self, m: Module, op: dict[int, Any], stored: dict[int, Any], total: Value
     ) -> None:
         """A tile meets its units in rising order, so only a strictly nearer one takes over."""
-        candidate, nearest = Signal(CANDIDATE), Signal(CANDIDATE, reset_less=True)
+        candidate, nearest = (
+            Signal(self.nearest.shape(), name=n, reset_less=True) for n in ("candidate", "least")
+        )
         m.d.comb += [
             candidate.position.eq(stored[4]),
             candidate.distance.eq(total),
@@ -177,6 +189,7 @@ class ScalarUnit(wiring.Component):
             self.nearest.eq(nearest),
         ]
         competing = register(m, op[3].target == Target.NEAREST, "competing")
-        nearer = candidate.as_value()[WORD_BITS:] < nearest.as_value()[WORD_BITS:]
-        with m.If(competing & (op[4].fresh | nearer)):
-            m.d.sync += nearest.eq(candidate)
+        nearer = _less(candidate.as_value()[WORD_BITS:], nearest.as_value()[WORD_BITS:])
+        # Gates and not a clock enable, which the iCE40's tools would send round a global buffer.
+        taken = (competing & (op[4].fresh | nearer)).replicate(len(nearest.as_value()))
+        m.d.sync += nearest.eq(candidate.as_value() & taken | nearest.as_value() & ~taken)

@@ -12,6 +12,8 @@ from .bus import LOADER, data_port
 from .fetcher import Fetcher
 from .geometry import Geometry, bits_for
 from .instructions import (
+    COLUMN_BITS,
+    ROW_BITS,
     SHARED_LAG,
     WORD,
     WRITE_ADDRESS_LAG,
@@ -26,9 +28,10 @@ from .instructions import (
 from .issuer import Issuer
 from .pipeline import choose, delayed, register
 from .primitives import RAM_LATENCY, Primitives, Ram
+from .settings import decode_setting
 from .stepper import Stepper
 from .tile import broadcast
-from .wire import SETTINGS, STATUS
+from .wire import STATUS
 
 # From an issuer's output to a word of the sample: the address, then the RAM.
 _SAMPLE_LATENCY = 1 + RAM_LATENCY
@@ -43,22 +46,22 @@ def _load(m: Module, ram: Ram, loader: Any) -> None:
 
 
 class Sequencer(wiring.Component):
-    """Does `settings.steps` steps while `running`, then raises `finished`."""
+    """Does the steps that `settings` asks for while `running`, then raises `finished`."""
 
     def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
         self._geometry, self._primitives = geometry, primitives
         super().__init__(
             {
-                "settings": In(SETTINGS),
+                "settings": In(LOADER),
                 "running": In(1),
                 "lane_program": In(LOADER),
                 "scalar_program": In(LOADER),
                 "schedule": In(LOADER),
+                "windows": In(LOADER),
                 "memory": Out(data_port(geometry)),
                 "winner": In(WORD_BITS),
                 "broadcast": Out(broadcast(geometry)),
                 "steps_left": Out(STATUS["steps_left"].width),
-                "stalled": Out(1),
                 "finished": Out(1),
             }
         )
@@ -67,22 +70,29 @@ class Sequencer(wiring.Component):
         m = Module()
         geometry, primitives = self._geometry, self._primitives
         fetcher, stepper = Fetcher(geometry), Stepper()
+        settings = decode_setting(m, self.settings)
         while_running = ResetInserter(register(m, ~self.running, "idle"))
         m.submodules.fetcher = while_running(fetcher)
         m.submodules.stepper = while_running(stepper)
         wiring.connect(m, fetcher.memory, wiring.flipped(self.memory))
         m.d.comb += [
-            fetcher.settings.eq(self.settings),
+            fetcher.settings.eq(settings),
             fetcher.release.eq(stepper.release),
-            stepper.settings.eq(self.settings),
+            stepper.settings.eq(settings),
             stepper.sample_ready.eq(fetcher.ready),
             self.steps_left.eq(stepper.steps_left),
-            self.stalled.eq(stepper.stalled),
             self.finished.eq(stepper.finished),
             self.broadcast.dither.eq(stepper.dither),
-            self.broadcast.fineness.eq(self.settings.fineness),
+            self.broadcast.fineness.eq(stepper.fineness),
             self.broadcast.selected_lanes.eq(-1),
         ]
+
+        # A small neighbourhood touches few rows of weights: those from its row's window on.
+        window_bits = bits_for(max(geometry.lane_depth, geometry.tile_depth))
+        m.submodules.windows = windows = primitives.ram(window_bits, 1 << ROW_BITS)
+        _load(m, windows, self.windows)
+        m.d.comb += windows.read_address.eq(self.winner[COLUMN_BITS:])
+        self._window = register(m, windows.read_data, "window")
 
         def engine(name: str, layout: Any, loader: Any, address: str) -> tuple[Issuer, Any]:
             """An issuer, and the word of the sample that its `address` field walks over."""
@@ -109,6 +119,14 @@ class Sequencer(wiring.Component):
         )
         return m
 
+    def _issued(self, m: Module, op: Any, address: str, windowed: Any) -> Any:
+        """`op` two cycles later, with the window added to one of its addresses."""
+        first = register(m, op, f"{address}_op")
+        issued = register(m, first, f"{address}_issued")
+        offset = Mux(register(m, windowed, f"{address}_windowed"), self._window, 0)
+        m.d.sync += issued[address].eq(first[address] + offset)
+        return issued
+
     def _drive_lanes(self, m: Module, issuer: Issuer, sample: Any) -> None:
         given, op = issuer.instruction, Signal(lane_operation(self._geometry))
         is_bias = given.bias & issuer.final
@@ -128,7 +146,7 @@ class Sequencer(wiring.Component):
             Mux(delayed(m, is_bias, "is_bias", _SAMPLE_LATENCY), ONE, sample),
         )
         m.d.comb += [
-            self.broadcast.lanes.eq(delayed(m, op, "lane_op", 2)),
+            self.broadcast.lanes.eq(self._issued(m, op, "row", given.windowed)),
             self.broadcast.lanes.operand.eq(register(m, operand, "operand", WORD)),
         ]
 
@@ -158,12 +176,14 @@ class Sequencer(wiring.Component):
             schedule.read_data,
         )
 
-        issued = delayed(m, op, "scalar_op", 2)
+        issued = self._issued(m, op, "read_address", given.windowed)
         shared_wait = 2 + SHARED_LAG - _SAMPLE_LATENCY
         m.d.comb += [
             self.broadcast.scalar.eq(issued),
-            self.broadcast.scalar.shared.eq(delayed(m, shared, "shared", shared_wait)),
+            self.broadcast.scalar.shared.eq(
+                self._primitives.delay(m, shared[:WORD_BITS], "shared", shared_wait)
+            ),
             self.broadcast.scalar.write_address.eq(
-                delayed(m, issued.write_address, "write_address", WRITE_ADDRESS_LAG)
+                self._primitives.delay(m, issued.write_address, "write_address", WRITE_ADDRESS_LAG)
             ),
         ]

@@ -17,7 +17,7 @@ from neuroplane_reference.sampling import (
 
 from .geometry import Geometry
 from .pipeline import register
-from .wire import SETTINGS
+from .settings import SETTING_WRITE, setting
 
 
 class Shuffler(wiring.Component):
@@ -28,29 +28,24 @@ class Shuffler(wiring.Component):
 
     def __init__(self, geometry: Geometry) -> None:
         self._bits = geometry.data_bits
-        super().__init__({"settings": In(SETTINGS), "rows": Out(stream.Signature(self._bits))})
+        super().__init__({"settings": In(SETTING_WRITE), "rows": Out(stream.Signature(self._bits))})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        settings = self.settings
-        mask = settings.shuffle_mask[: self._bits]
-        counter, value = (Signal(self._bits, name=n, reset_less=True) for n in ("counter", "value"))
-        epoch_key, key = (Signal(KEY_BITS, name=n, reset_less=True) for n in ("epoch_key", "key"))
+        settings, bits = self.settings, self._bits
+        mask, counter = (setting(m, settings, f"shuffle_{n}", bits) for n in ("mask", "counter"))
+        rows, shuffled = setting(m, settings, "rows", bits + 1), setting(m, settings, "shuffled", 1)
+        epoch_key = setting(m, settings, "shuffle_key")
+        value, key = Signal(bits, reset_less=True), Signal(KEY_BITS, reset_less=True)
         rounds = Signal(range(SHUFFLE_ROUNDS), reset_less=True)
-        is_row = register(m, value < settings.rows[: self._bits + 1], "is_row")
+        is_row = register(m, value < rows, "is_row")
         epoch_ends = register(m, counter == mask, "epoch_ends")
         m.d.comb += self.rows.payload.eq(value)
 
         with m.FSM():
-            with m.State("LOAD"):
-                m.d.sync += [
-                    counter.eq(settings.shuffle_counter),
-                    epoch_key.eq(settings.shuffle_key),
-                ]
-                m.next = "BEGIN"
             with m.State("BEGIN"):
                 m.d.sync += [value.eq(counter), key.eq(epoch_key), rounds.eq(0)]
-                with m.If(settings.shuffled[0]):
+                with m.If(shuffled):
                     m.next = "SPREAD"
                 with m.Else():
                     m.next = "COMPARE"

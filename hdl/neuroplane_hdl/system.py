@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth.hdl import Module
+from amaranth.hdl import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -15,16 +15,20 @@ from .wire import BAUD
 
 
 class SerialSystem(wiring.Component):
+    """`alive`, `busy` and `error` are for LEDs; an error is a damaged frame."""
+
     def __init__(self, geometry: Geometry, primitives: Primitives, clock_hz: int) -> None:
         self._core = Core(geometry, primitives, clock_hz)
         self._bit_cycles = cycles_per_bit(clock_hz, BAUD)
+        self._blink_bits = clock_hz.bit_length()
         super().__init__(
             {
                 "rx": In(1, init=1),
                 "tx": Out(1, init=1),
                 "memory": Out(data_port(geometry)),
-                "running": Out(1),
-                "damaged": Out(1),
+                "alive": Out(1),
+                "busy": Out(1),
+                "error": Out(1),
             }
         )
 
@@ -39,7 +43,16 @@ class SerialSystem(wiring.Component):
         m.d.comb += [
             receiver.pin.eq(self.rx),
             self.tx.eq(transmitter.pin),
-            self.running.eq(core.running),
-            self.damaged.eq(core.damaged),
+            self.busy.eq(core.running),
         ]
+
+        # `alive` blinks about once a second, and `error` stays on for a blink or two.
+        ticks = Signal(self._blink_bits, reset_less=True)
+        m.d.sync += [ticks.eq(ticks + 1), self.alive.eq(ticks[-1])]
+        recent_errors = Signal(2)
+        with m.If(core.damaged):
+            m.d.sync += recent_errors.eq(0b11)
+        with m.Elif(self.alive != ticks[-1]):
+            m.d.sync += recent_errors.eq(recent_errors >> 1)
+        m.d.comb += self.error.eq(recent_errors[0])
         return m

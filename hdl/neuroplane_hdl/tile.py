@@ -18,9 +18,9 @@ from .lane import (
     Multiplicand,
     lane_control,
 )
-from .pipeline import choose, delayed, delays, is_any, register
+from .pipeline import choose, delayed, delays, is_any
 from .primitives import Primitives
-from .scalar import CANDIDATE, ScalarUnit
+from .scalar import ScalarUnit, candidate_layout
 
 
 def broadcast(geometry: Geometry) -> data.StructLayout:
@@ -39,7 +39,7 @@ def broadcast(geometry: Geometry) -> data.StructLayout:
 class Tile(wiring.Component):
     """Lanes form a systolic row: each takes operand and control a cycle after the one before.
 
-    Every input is registered first; stage 0 of an operation is the cycle after it is presented.
+    Stage 0 of an operation comes `geometry.wire_cycles` after it is presented.
     """
 
     def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
@@ -55,7 +55,7 @@ class Tile(wiring.Component):
                 "selected": In(1),
                 "winner": In(WORD_BITS),
                 "result": Out(WORD),
-                "nearest": Out(CANDIDATE),
+                "nearest": Out(candidate_layout(geometry)),
             }
         )
 
@@ -65,12 +65,13 @@ class Tile(wiring.Component):
         m.submodules.for_lanes = for_lanes = self._for_lanes
         m.submodules.for_scalar = for_scalar = self._for_scalar
         told = self.broadcast
-        op = register(m, told.lanes, "op")
-        dither, fineness = (
-            register(m, told.dither, "dither"),
-            register(m, told.fineness, "fineness"),
-        )
-        selected = register(m, Mux(self.selected, told.selected_lanes, 0), "lane_selected")
+
+        def arrived(value: Any, name: str) -> Any:
+            return delayed(m, value, name, self._geometry.wire_cycles)
+
+        op, dither = arrived(told.lanes, "op"), arrived(told.dither, "dither")
+        fineness = arrived(told.fineness, "fineness")
+        selected = arrived(Mux(self.selected, told.selected_lanes, 0), "lane_selected")
 
         for memory in (for_lanes, for_scalar):
             m.d.comb += [
@@ -81,9 +82,9 @@ class Tile(wiring.Component):
         m.d.comb += [
             for_lanes.read_address.eq(op.address),
             for_scalar.read_address.eq(scalar.operation.read_address),
-            scalar.operation.eq(register(m, told.scalar, "scalar_op")),
-            scalar.selected.eq(register(m, self.selected, "tile_selected")),
-            scalar.winner.eq(register(m, self.winner, "tile_winner")),
+            scalar.operation.eq(arrived(told.scalar, "scalar_op")),
+            scalar.selected.eq(arrived(self.selected, "tile_selected")),
+            scalar.winner.eq(arrived(self.winner, "tile_winner")),
             scalar.stored.eq(for_scalar.read_data),
             self.result.eq(scalar.result),
             self.nearest.eq(scalar.nearest),

@@ -17,12 +17,18 @@ BAUD = 3_000_000
 # SLIP framing (RFC 1055).
 END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE = 0xC0, 0xDB, 0xDC, 0xDD
 
-REQUEST_HEADER = struct.Struct("<BBHI")
-"""Sequence number, command, count of words, address."""
-REPLY_HEADER = struct.Struct("<BB")
-"""Sequence number, outcome."""
+REQUEST_HEADER = struct.Struct("<HHI")
+"""Number; command in the top four bits, over the count of words; address."""
+COUNT_BITS = 12
+REPLY_HEADER = struct.Struct("<HB")
+"""The request's number, and the outcome."""
 CHECK = struct.Struct("<I")
-MAX_WORDS = 1000
+NUMBERS = 1 << 16
+
+
+def most_words(transfer_words: int) -> int:
+    """In one request. The device's buffer holds its header and check too."""
+    return min(transfer_words, 1 << COUNT_BITS) - 8
 
 
 class Command(IntEnum):
@@ -31,11 +37,10 @@ class Command(IntEnum):
 
 
 class Outcome(IntEnum):
-    """No outcome equals a command, so a port that echoes cannot pass for a device."""
-
     DONE = 0x80
     MALFORMED = 0x81
     BUSY = 0x82
+    OUT_OF_TURN = 0x83
 
 
 SPACE_SHIFT = 28
@@ -50,10 +55,12 @@ class Space(IntEnum):
     SCHEDULE = 5
     DATA = 6
     RESULTS = 7
-    WEIGHTS = 8
-    TILE_MEMORY = 9
-    VALUE_TABLE = 10
-    SLOPE_TABLE = 11
+    WINDOWS = 8
+    # The rest are inside the tiles.
+    WEIGHTS = 12
+    TILE_MEMORY = 13
+    VALUE_TABLE = 14
+    SLOPE_TABLE = 15
 
 
 ARRAY_ADDRESS = data.StructLayout({"offset": 16, "lane": 4, "tile": 8})
@@ -78,11 +85,12 @@ STATUS = data.StructLayout(
         "row_words": 32,
         "program_depth": 32,
         "data_words": 32,
+        "transfer_words": 32,
         "clock_hz": 32,  # 0 in the simulator
+        "writes": 16,  # the number that the next write must carry
         "running": 16,
         "steps_left": 32,
         "cycles": 48,  # of the latest run
-        "stalled_cycles": 48,  # those spent waiting for data
     }
 )
 
@@ -105,7 +113,7 @@ SETTINGS = data.StructLayout(
     }
 )
 
-MIN_STEP_CYCLES = 16
+MIN_STEP_CYCLES = 24
 
 
 def word_count(layout: data.Layout) -> int:
@@ -136,6 +144,10 @@ def frame(message: bytes) -> bytes:
     """The leading END cuts off whatever noise came before."""
     checked = message + CHECK.pack(zlib.crc32(message))
     return _END + checked.replace(_ESCAPE, _ESCAPE_PAIR).replace(_END, _END_PAIR) + _END
+
+
+def request(number: int, command: int, place: int, count: int, payload: bytes = b"") -> bytes:
+    return frame(REQUEST_HEADER.pack(number, command << COUNT_BITS | count, place) + payload)
 
 
 def unframe(between_ends: bytes) -> bytes | None:

@@ -9,6 +9,12 @@ if TYPE_CHECKING:
     from .errors import DeviceError as DeviceError
     from .errors import InputError as InputError
     from .errors import NeuroplaneError as NeuroplaneError
+    from .maps.estimator import SelfOrganizingMap as SelfOrganizingMap
+    from .projections.estimator import Projection as Projection
+    from .factors.estimator import FactorMiner as FactorMiner
+    from .models.estimators import NetworkClassifier as NetworkClassifier
+    from .models.estimators import NetworkRegressor as NetworkRegressor
+    from .pictures.segments import circle_segments as circle_segments
     from .storage import load as load
     from .tables import ReadOptions as ReadOptions
     from .tables import read_table as read_table
@@ -17,6 +23,11 @@ if TYPE_CHECKING:
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "BottleneckView": "views.estimator",
+    "SelfOrganizingMap": "maps.estimator",
+    "Projection": "projections.estimator",
+    **dict.fromkeys(("NetworkRegressor", "NetworkClassifier"), "models.estimators"),
+    "FactorMiner": "factors.estimator",
+    "circle_segments": "pictures.segments",
     "ReadOptions": "tables",
     "read_table": "tables",
     "load": "storage",

@@ -84,7 +84,7 @@ class Estimator(BaseEstimator):
         check_whole("the seed", self.random_state, 0, 2**63, optional=True)
         return int(self.random_state or 0)
 
-    def _training_values(self, X: Any, reset: bool = True) -> Floats:
+    def _training_values(self, X: Any, reset: bool = True, fewest: int = 2) -> Floats:
         return np.asarray(
             validate_data(
                 self,
@@ -92,7 +92,7 @@ class Estimator(BaseEstimator):
                 reset=reset,
                 dtype=np.float64,
                 ensure_all_finite="allow-nan",
-                ensure_min_samples=1 + reset,
+                ensure_min_samples=fewest,
             )
         )
 
@@ -102,7 +102,7 @@ class Estimator(BaseEstimator):
         names = list(getattr(self, "feature_names_in_", ()))
         if names and sorted(map(str, getattr(X, "columns", ()))) == sorted(names):
             X = X[names]
-        return self._training_values(X, reset=False)
+        return self._training_values(X, reset=False, fewest=1)
 
     @property
     def _feature_names(self) -> list[str]:

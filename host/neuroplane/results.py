@@ -9,6 +9,8 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from .errors import InputError
 
 if TYPE_CHECKING:
@@ -31,7 +33,9 @@ def inert(text: Any) -> Any:
 
 
 def csv_text(frame: "pd.DataFrame") -> str:
-    safe = frame.apply(lambda column: column if column.dtype.kind in "iufb" else column.map(inert))
+    safe = frame.copy(deep=False)
+    for position in np.flatnonzero([dtype.kind not in "iufb" for dtype in frame.dtypes]):
+        safe.isetitem(position, frame.iloc[:, position].map(inert))
     return str(safe.rename(columns=inert).to_csv(index=False, lineterminator="\n"))
 
 

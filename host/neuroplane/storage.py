@@ -21,6 +21,13 @@ _MAX_BYTES = 2_000_000_000
 # The only types that a file can ask for, by the names that files know them by.
 _TYPES = {
     "BottleneckView": "neuroplane.views.estimator",
+    "SelfOrganizingMap": "neuroplane.maps.estimator",
+    "Grid": "neuroplane_reference.grid",
+    "Projection": "neuroplane.projections.estimator",
+    **dict.fromkeys(
+        ("NetworkModel", "NetworkRegressor", "NetworkClassifier"), "neuroplane.models.estimators"
+    ),
+    "Output": "neuroplane.models.outputs",
     "View": "neuroplane.views.view",
     "Trial": "neuroplane.views.verdicts",
     "Curve": "neuroplane.readability.curve",
@@ -94,6 +101,10 @@ class Model:
     @classmethod
     def of(cls, estimator: Estimator) -> "Model":
         return cls(estimator, [Feature(name) for name in estimator._feature_names])
+
+    def features(self, frame: Any) -> Any:
+        """Encoded rows, in the form that the estimator was fitted on."""
+        return frame if hasattr(self.estimator, "feature_names_in_") else frame.to_numpy()
 
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Any] = {}

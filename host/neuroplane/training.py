@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from neuroplane_reference.formats import Words
-from neuroplane_reference.jobs import Job
+from neuroplane_reference import backprop
+from neuroplane_reference.formats import Floats, Words, to_float
+from neuroplane_reference.jobs import Job, Network
 
 from .devices import Device
 
@@ -16,6 +17,12 @@ from .devices import Device
 def doubling_epochs(last: int, most: int) -> list[int]:
     """Epoch 0, then at most `most` - 1 others that halve downwards from `last`."""
     return sorted({0, *(-(-last // 2**halvings) for halvings in range(most - 1))})
+
+
+def mean_squared_errors(network: Network, weights: Words, rows: Words) -> Floats:
+    outputs = backprop.respond(network, weights, rows[:, : network.sizes[0]])
+    targets = to_float(rows[:, -network.sizes[-1] :])
+    return np.array([((to_float(each) - targets) ** 2).mean() for each in outputs])
 
 
 class Trainer:

@@ -47,7 +47,7 @@ def safe_run(operands: Words, first: int, count: int) -> int:
     for index in range(first, first + count):
         gathered = v.widest(gathered, v.load(operands, index))
     terms = np.uint32(2**16 - 1) // np.uint32(v.bound(gathered))
-    return max(PAIR, np.int64(terms) & -PAIR)
+    return max(PAIR, int(np.int64(terms)) & -PAIR)
 
 
 @inlined

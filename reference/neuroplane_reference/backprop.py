@@ -39,6 +39,7 @@ class _State(NamedTuple):
     signal_starts: Indices
     values: Words
     slopes: Words
+    curved_layers: int
     weights: Words
     signals: Words
     indices: Words
@@ -63,6 +64,7 @@ def _state(network: Network, weights: Words) -> _State:
         values=values,
         # Re-indexed by the sum, so that one index serves both tables.
         slopes=network.activation.slopes[(values >> SLOPE_SHIFT) + TABLE_SIZE // 2],
+        curved_layers=len(sizes) - 1 - network.linear_output,
         weights=to_vectors(weights),
         signals=signals,
         indices=indices,
@@ -81,22 +83,25 @@ def _forward(net: _State, row: Words, layers: int) -> None:
         start, run = net.weight_starts[layer], safe_run(net.signals, inputs, terms)
         for neuron in range(neurons):
             sums = dot(net.weights, start + neuron * terms, 1, net.signals, inputs, terms, run)
+            v.store(net.signals, outputs + neuron, sums)
             v.store(net.indices, outputs + neuron, activation_index(sums))
-        look_up(net.values, net.indices, net.signals, outputs, neurons)
+        if layer < net.curved_layers:
+            look_up(net.values, net.indices, net.signals, outputs, neurons)
 
 
 @inlined
 def _backward(net: _State, row: Words) -> None:
     last = len(net.sizes) - 1
     slopes = net.scratch
-    for layer in range(1, last + 1):
+    for layer in range(1, net.curved_layers + 1):
         look_up(net.slopes, net.indices, slopes, net.signal_starts[layer], net.sizes[layer])
 
     first_target = len(row) - net.sizes[last]
     for neuron in range(net.sizes[last]):
         at = net.signal_starts[last] + neuron
         miss = v.subtract(v.splat(row[first_target + neuron]), v.load(net.signals, at))
-        v.store(net.errors, at, multiply(miss, v.shift_left(v.load(slopes, at), ERROR_GAIN_BITS)))
+        slope = v.load(slopes, at) if net.curved_layers == last else v.splat(ONE)
+        v.store(net.errors, at, multiply(miss, v.shift_left(slope, ERROR_GAIN_BITS)))
 
     for layer in range(last - 1, 0, -1):
         neurons, terms = net.sizes[layer], net.sizes[layer + 1]

@@ -24,7 +24,8 @@ UPDATE_SHIFT = 16
 MAX_FINENESS = 3
 # Operands of an update stay inside +-2, which lets a CPU do it in 16-bit lanes.
 OPERAND_HEADROOM_BITS = 2
-OPERAND_MAX = WORD_MAX >> OPERAND_HEADROOM_BITS
+# Just short of 2, which leaves room to add the dither to the largest product.
+OPERAND_MAX = 8160
 # At fineness f, this many plus f bits of the dither vary; the next bit is set.
 DITHER_BITS = OPERAND_HEADROOM_BITS + 1
 
@@ -39,8 +40,9 @@ SLOPE_SHIFT = 3
 # Squared grid distance times a map's reach keeps more bits than other products do.
 GRID_SHIFT = 4
 
-# A map scales each column to 0..MAP_MAX.
+# A map scales each column to 0..MAP_MAX. A new row may lie as much again beyond either end.
 MAP_MAX = ONE
+SQUARE_BITS = 2 * (FRACTION_BITS + 1)
 
 MAX_STAGES = 256
 

@@ -50,7 +50,7 @@ class Grid:
     def row_term(self, offsets: Indices) -> Floats:
         """The share of a squared distance that an offset in rows gives."""
         scale = _HEX_ROW_SPACING_SQUARED if self.hexagonal else 1.0
-        return scale * self._shortest(offsets, self.rows) ** 2
+        return np.asarray(scale * self._shortest(offsets, self.rows) ** 2)
 
     def column_term(self, offsets: Indices) -> Floats:
         """The same for an offset in ticks."""
@@ -64,3 +64,20 @@ class Grid:
 
     def _shortest(self, offsets: Indices, period: int) -> Indices:
         return np.minimum(offsets % period, -offsets % period) if self.toroidal else offsets
+
+    def are_neighbours(self, first: Indices | int, second: Indices | int) -> np.ndarray:
+        """Six round a hexagon, and eight round a square."""
+        return self.squared_distance(first, second) <= (1 if self.hexagonal else 2)
+
+    @cached_property
+    def edges(self) -> tuple[Indices, Indices]:
+        """Each pair of units that share a side, once."""
+        row, column = np.divmod(np.arange(self.units), self.columns)
+        steps = np.array([(0, 1), (1, -1), (1, 0), (1, 1)])
+        other = (row + steps[:, :1]) % self.rows * self.columns + (
+            column + steps[:, 1:]
+        ) % self.columns
+        own = np.broadcast_to(np.arange(self.units), other.shape)
+        adjacent = self.squared_distance(own, other) == 1
+        first, second = np.unique(np.sort([own[adjacent], other[adjacent]], axis=0), axis=1)
+        return first, second

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .equations import lateral_matrix
 from .formats import (
     ACTIVATION_SHIFT,
     DITHER_BITS,
@@ -80,6 +81,7 @@ class Network:
 
     sizes: tuple[int, ...]
     activation: Activation = TANH
+    linear_output: bool = False
 
     @cached_property
     def layer_starts(self) -> tuple[int, ...]:
@@ -129,6 +131,14 @@ class NetworkJob(Job):
         return int(self.rows.shape[1]) - self.network.sizes[-1]
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScoreJob(NetworkJob):
+    """Scores networks without changing them. After its weights, each has one meter an output.
+
+    A meter is a weight that every step raises by rate * miss**2, with the miss in Q1.14.
+    """
+
+
 def backprop_schedule(rates: ArrayLike, stage_steps: int = 1) -> Schedule:
     return Schedule.of_rates(rates, stage_steps, ERROR_GAIN_BITS)
 
@@ -168,3 +178,9 @@ def power_law(power: float) -> tuple[Words, float]:
     table_end = TABLE_SIZE << ACTIVATION_SHIFT >> FRACTION_BITS + 1
     scale = table_end ** (power - 1) * ONE / OPERAND_MAX
     return tabulate(lambda e: np.sign(e) * np.abs(e) ** (power - 1) / scale), scale
+
+
+def lateral_layer(outputs: int, strength: float) -> Words:
+    """y + strength (1 - A y), as a layer's weights."""
+    mixing = np.eye(outputs) - strength * lateral_matrix(outputs)
+    return quantise(np.column_stack([mixing, np.full(outputs, strength)]))

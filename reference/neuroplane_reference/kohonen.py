@@ -193,7 +193,7 @@ def train(job: MapJob, weights: Words, start: int, order: Indices) -> Words:
 
 
 def nearest_units(codebook: Words, rows: Words, count: int = 1) -> Indices:
-    """Each row's winner and, with a `count` of 2, its runner-up. Rows may lie within +-4."""
+    """Each row's winner and, with a `count` of 2, its runner-up. Rows lie within -1..2."""
     if rows.shape[1] != codebook.shape[1]:
         raise ValueError(f"the map has {codebook.shape[1]} columns, got {rows.shape[1]}")
     spread = max(int(rows.max(initial=0)), largest_magnitude(codebook)) - int(rows.min(initial=0))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .formats import GRID_SHIFT, ONE, WORD_MAX, Floats, Indices, Words, quantise
+from .formats import ACTIVATION_SHIFT, GRID_SHIFT, ONE, WORD_MAX, Floats, Indices, Words, quantise
 from .grid import Grid
 from .tables import tabulate
 
@@ -42,6 +42,14 @@ class Neighbourhood:
 
     def column_terms(self, offsets: Indices) -> Words:
         return self._terms(self.grid.column_term(offsets))
+
+    def rows_reached(self, reaches: Words) -> int:
+        """How many rows above or below the winner's can have a unit that moves."""
+        middle = len(self.kernel) // 2
+        distances = self.row_terms(np.arange(self.grid.rows)).astype(np.int64)
+        indices = distances * int(reaches.min()) >> GRID_SHIFT >> ACTIVATION_SHIFT
+        last_moving = np.flatnonzero(self.kernel)[-1] - middle
+        return int(np.flatnonzero(np.minimum(indices, middle - 1) <= last_moving)[-1])
 
     def _terms(self, squares: Floats) -> Words:
         # A hexagonal grid's two terms end in 3/4 and 1/4 together, so their sum stays exact.

@@ -26,3 +26,8 @@ class Activation:
 
 
 TANH = Activation(tabulate(np.tanh), tabulate(lambda y: 1 - y * y, SLOPE_SHIFT))
+LOGISTIC = Activation(
+    tabulate(lambda x: 1 / (1 + np.exp(-x))),
+    tabulate(lambda y: np.maximum(y * (1 - y), 0), SLOPE_SHIFT),
+)
+ACTIVATIONS = {"tanh": TANH, "logistic": LOGISTIC}

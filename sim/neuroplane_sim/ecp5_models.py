@@ -28,9 +28,9 @@ module DP16KD #(
   {_ram_ports("B")}
 );
   localparam WIDTH = DATA_WIDTH_A;
-  localparam SPARE = WIDTH == 18 ? 4 : WIDTH == 9 ? 3 : 2;
+  localparam SPARE = WIDTH == 18 ? 4 : 3;
   initial begin
-    if (DATA_WIDTH_B != WIDTH || (WIDTH != 18 && WIDTH != 9 && WIDTH != 4))
+    if (DATA_WIDTH_B != WIDTH || (WIDTH != 18 && WIDTH != 9))
       $fatal(1, "DP16KD: unsupported widths");
     if (REGMODE_A != "OUTREG" || REGMODE_B != "OUTREG")
       $fatal(1, "DP16KD: the design's timing needs the output registers");

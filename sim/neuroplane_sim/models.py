@@ -5,7 +5,7 @@ from typing import Any
 from amaranth.hdl import ClockSignal, Instance, Module
 
 from neuroplane_hdl.pipeline import register
-from neuroplane_hdl.primitives import Multiplier, Ram
+from neuroplane_hdl.primitives import DualPortPrimitives, Multiplier, Ram
 
 
 class _ModelRam(Ram):
@@ -33,7 +33,7 @@ class _ModelMultiplier(Multiplier):
         return m
 
 
-class ModelPrimitives:
+class ModelPrimitives(DualPortPrimitives):
     def ram(self, width: int, depth: int) -> Ram:
         return _ModelRam(width, depth)
 

@@ -7,8 +7,6 @@ from typing import Self
 
 from neuroplane_hdl.geometry import Geometry
 
-from .verilate import SimulatorError, simulator_program
-
 # Few lanes compile and run fast; deep ones hold as many weights as 128 lanes of a board.
 DEFAULT_GEOMETRY = Geometry(
     tiles=1, lane_depth=16384, tile_depth=16384, program_depth=8192, data_words=1 << 22
@@ -16,14 +14,11 @@ DEFAULT_GEOMETRY = Geometry(
 
 
 class Simulator:
-    """Runs until it is closed. `port` names its serial port."""
+    """Runs a compiled `program` until it is closed. `port` names its serial port."""
 
-    def __init__(self, cache: Path, geometry: Geometry = DEFAULT_GEOMETRY) -> None:
-        if os.name != "posix":
-            raise SimulatorError("the sim device needs Linux, macOS or WSL")
+    def __init__(self, program: Path) -> None:
         import tty
 
-        program = simulator_program(geometry, cache)
         board_end, self._host_end = os.openpty()
         tty.setraw(self._host_end)
         self.port = os.ttyname(self._host_end)

@@ -24,7 +24,8 @@ def _source_hash(geometry: Geometry) -> str:
     """Of the source files, since elaborating the design to hash it would take seconds."""
     sources = [
         *Path(neuroplane_hdl.__file__).parent.glob("*.py"),
-        *(path for path in _HERE.iterdir() if path.is_file()),
+        *(_HERE / name for name in ("harness.cpp", "models.py", "top.py", "verilate.py")),
+        _HERE / "verilog" / "model_ram.v",
         Path(formats.__file__),
         Path(sampling.__file__),
     ]
@@ -34,52 +35,57 @@ def _source_hash(geometry: Geometry) -> str:
     return digest.hexdigest()[:16]
 
 
-def simulator_program(geometry: Geometry, cache: Path) -> Path:
-    program = cache / f"simulator-{_source_hash(geometry)}"
-    if not program.exists():
-        _compile(geometry, program)
-    return program
-
-
-def _compile(geometry: Geometry, program: Path) -> None:
+def _check_verilator() -> None:
     if shutil.which("verilator") is None:
         raise SimulatorError(
             "the sim device needs Verilator, which is not on the PATH. Run the command with "
             "`pixi run`, install Verilator 5, or use --device cpu, which gives the same result"
         )
-    from neuroplane_hdl.core import Core
 
-    from .models import ModelPrimitives
-    from .top import WithMemory, to_verilog
 
-    _log.info("Compiling the simulator; later runs reuse it.")
+def simulator_program(geometry: Geometry, cache: Path) -> Path:
+    if os.name != "posix":
+        raise SimulatorError("the sim device needs Linux, macOS or WSL")
+    program = cache / f"simulator-{_source_hash(geometry)}"
+    if not program.exists():
+        _check_verilator()
+        from neuroplane_hdl.core import Core
+
+        from .models import ModelPrimitives
+        from .top import WithMemory, to_verilog
+
+        _log.info("Compiling the simulator; later runs reuse it.")
+        compile_program(
+            to_verilog(WithMemory(Core(geometry, ModelPrimitives()), geometry)), program
+        )
+    return program
+
+
+def compile_program(verilog: str, program: Path, optimisation: str = "-O2") -> Path:
+    """Links the module `top`, which has the core's ports, with the harness."""
     program.parent.mkdir(parents=True, exist_ok=True)
-    # Verilator's makefiles cannot cope with a space in their folder, and the cache may have one.
-    with tempfile.TemporaryDirectory() as folder:
+    # Verilator's makefiles cannot cope with a space in their folder's name.
+    plain = None if " " not in tempfile.gettempdir() else "/tmp"
+    with tempfile.TemporaryDirectory(dir=plain) as folder:
         work = Path(folder)
-        design = WithMemory(Core(geometry, ModelPrimitives()), geometry)
-        (work / "top.v").write_text(to_verilog(design))
+        (work / "top.sv").write_text(verilog)
         shutil.copy(_HERE / "harness.cpp", work)
         command = [
             *("verilator", "--cc", "--exe", "--build", "-j", "0", "--top-module", "top"),
             *("-O3", "--x-assign", "fast", "--x-initial", "fast", "-Wno-fatal", "-Wno-lint"),
-            *(
-                "--output-split",
-                "0",
-                "-MAKEFLAGS",
-                "OPT_FAST='-O2 -fno-tree-vectorize' OPT_GLOBAL=-O1",
-            ),
-            *("top.v", "harness.cpp"),
+            *("--no-timing", "--output-split", "0", "top.sv", "harness.cpp"),
+            *("-MAKEFLAGS", f"OPT_FAST='{optimisation} -fno-tree-vectorize' OPT_GLOBAL=-O1"),
         ]
         result = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
         if result.returncode:
             log = program.with_suffix(".log")
             log.write_text(result.stdout + result.stderr)
             raise SimulatorError(
-                f"Verilator could not compile the simulator; it needs make and a C++ compiler. "
+                "Verilator could not compile the simulator; it needs make and a C++ compiler. "
                 f"Its output is in {log}"
             )
         # Renamed into place, so that a second process never starts a half-written program.
         staged = program.with_suffix(f".{os.getpid()}")
         shutil.copy(work / "obj_dir" / "Vtop", staged)
         staged.replace(program)
+    return program

@@ -16,15 +16,17 @@ if TYPE_CHECKING:
 
 def find_board(name: str) -> "Board":
     try:
-        from neuroplane_boards.catalogue import BOARDS
+        from neuroplane_boards.catalogue import boards
+
+        known = boards()
     except ModuleNotFoundError as error:
         raise InputError(
             f"boards need {error.name}, which comes with the `boards` extra: "
             'run `pip install ".[boards]"` in the checkout'
         ) from error
-    if name.lower() not in BOARDS:
-        raise InputError(f"there is no board {name!r}; there are {', '.join(BOARDS)}")
-    return BOARDS[name.lower()]
+    if name.lower() not in known:
+        raise InputError(f"there is no board {name!r}; there are {', '.join(known)}")
+    return known[name.lower()]
 
 
 def built(board: "Board") -> "Build":

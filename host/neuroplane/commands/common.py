@@ -36,6 +36,7 @@ def read(arguments: Namespace) -> Table:
         ignore=arguments.ignore,
         keep=arguments.keep,
         specimen=getattr(arguments, "specimen", None),
+        task=getattr(arguments, "task", None),
         options=read_options(arguments),
     )
     say(*table.summary())
@@ -63,8 +64,8 @@ def results(arguments: Namespace, *other_inputs: str) -> Iterator[Results]:
     say(f"Results are in {folder.destination}; open report.html.")
 
 
-def numbered(columns: Mapping[str, Any]) -> pd.DataFrame:
-    frame = pd.DataFrame(columns)
+def numbered(columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
+    frame = pd.DataFrame(columns, copy=True)
     frame.insert(0, "row", np.arange(len(frame)) + 1, allow_duplicates=True)
     return frame
 

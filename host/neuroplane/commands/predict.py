@@ -8,18 +8,27 @@ from typing import Any
 import numpy as np
 
 from ..classes import Classes
-from ..pictures.scatter import class_groups
+from ..maps.measures import distances_to
+from ..pictures.maps import map_figure
+from ..pictures.models import predictions_figure
+from ..pictures.projections import matrices_figure
+from ..pictures.scatter import Group, class_groups
 from ..pictures.views import draw_placed, main_page
 from ..report.page import Report, Section
 from ..results import Results
 from ..storage import Model
 from ..tables import Table
 from ..tables.table import Columns, encode_like
-from ..wording import count
+from ..wording import count, listing
 from . import common
+from .project import direction_columns
 
 # Draws predict.png, and gives the columns of points.csv and a sentence about them.
 Placer = Callable[[Any, Any, Table, Results], tuple[dict[str, Any], str]]
+
+
+def _groups(table: Table) -> list[Group]:
+    return class_groups(Classes.of(table.labels, len(table)))
 
 
 def _in_view(
@@ -35,7 +44,7 @@ def _in_view(
         )
 
     def figure() -> Any:
-        groups = class_groups(Classes.of(table.labels, len(table)))
+        groups = _groups(table)
         page, ax = main_page(groups, finding)
         draw_placed(ax, view, points, groups, np.zeros(len(table), bool), np.empty(0, int))
         return page
@@ -44,7 +53,44 @@ def _in_view(
     return columns, finding
 
 
-_PLACERS: dict[str, Placer] = {"BottleneckView": _in_view}
+def _on_map(model: Any, features: Any, table: Table, folder: Results) -> tuple[dict[str, Any], str]:
+    winners = model.predict(features)
+    unit_row, unit_col = np.divmod(winners, model.grid_.columns)
+    distances = distances_to(model.words_, model.words_of(features), winners)
+    folder.pictures({"predict": lambda: map_figure(model, winners, _groups(table))})
+    columns = {
+        "unit_row": unit_row,
+        "unit_col": unit_col,
+        "cluster": model.clusters_.ravel()[winners],
+        "distance": distances,
+    }
+    return columns, f"Mapped {count(len(table), 'row')}; quantisation error {distances.mean():.4f}."
+
+
+def _projected(
+    model: Any, features: Any, table: Table, folder: Results
+) -> tuple[dict[str, Any], str]:
+    points = model.transform(features)
+    folder.pictures({"predict": lambda: matrices_figure({model.method: points}, _groups(table))})
+    return direction_columns(model.method, points), f"Projected {count(len(table), 'row')}."
+
+
+def _predicted(
+    model: Any, features: Any, table: Table, folder: Results
+) -> tuple[dict[str, Any], str]:
+    predicted = model.predict_frame(features)
+    folder.pictures({"predict": lambda: predictions_figure(predicted)})
+    return dict(
+        predicted.items()
+    ), f"Predicted {listing(list(predicted))} for {count(len(table), 'row')}."
+
+
+_PLACERS: dict[str, Placer] = {
+    **dict.fromkeys(("NetworkModel", "NetworkRegressor", "NetworkClassifier"), _predicted),
+    "BottleneckView": _in_view,
+    "SelfOrganizingMap": _on_map,
+    "Projection": _projected,
+}
 
 
 def run(arguments: Namespace) -> None:
@@ -54,7 +100,7 @@ def run(arguments: Namespace) -> None:
         Columns.read(arguments.data, common.read_options(arguments)), saved.encoding, saved.label
     )
     common.say(*table.summary())
-    features = table.features if hasattr(model, "feature_names_in_") else table.features.to_numpy()
+    features = saved.features(table.features)
     # The results of training sit beside its model, and would be replaced.
     model_file = (
         Path(arguments.model) / "model.npz"

@@ -9,6 +9,7 @@ from neuroplane_hdl.instructions import (
     SCALAR_LATENCY,
     SUM_DELAY,
     WEIGHT_LATENCY,
+    WINDOW_LATENCY,
     Factor,
     Kind,
     Shared,
@@ -100,14 +101,13 @@ class Assembler:
     def elementwise(self, count: int, operation: Scalar) -> None:
         self._scalar(self._task(), 0, count, operation)
 
-    def accumulate(self, kind: Kind, matrix: Matrix, operands: Span, finish: Scalar) -> None:
+    def accumulate(self, kind: Any, matrix: Matrix, operands: Span, finish: Scalar) -> None:
         """DOT or DISTANCE of each neuron; a column beyond the operands is a bias."""
         for row, first, lanes in matrix.passes():
             task = self._task()
             self._lanes(task, 0, kind, row, matrix.columns, operands, fresh=1)
             piece = finish.piece(first, lanes)
-            fresh = first == 0 and finish.function.get("target") == Target.NEAREST
-            self._scalar(task, matrix.columns - 1 + SUM_DELAY, lanes, piece, fresh=fresh)
+            self._scalar(task, matrix.columns - 1 + SUM_DELAY, lanes, piece)
 
     def transposed(self, matrix: Matrix, columns: int, errors: Span, finish: Scalar) -> None:
         """For each of the first `columns` columns, the sum over neurons of weight times error.
@@ -127,13 +127,15 @@ class Assembler:
             piece = finish.piece(block.address, block.count)
             self._scalar(task, sums_ready, block.count, piece, chained=1)
 
-    def change(self, kind: Kind, matrix: Matrix, operands: Span, errors: Span) -> None:
+    def change(
+        self, kind: Any, matrix: Matrix, operands: Span, errors: Span, **fields: Any
+    ) -> None:
         """UPDATE or MOVE each neuron by its error times the schedule's rate."""
         steps = scalar(errors, factor=Factor.SHARED, shared=Shared.RATE)
         for row, first, lanes in matrix.passes():
             task = self._task()
             self._load_errors(task, 0, lanes, steps.piece(first, lanes))
-            self._lanes(task, 0, kind, row, matrix.columns, operands)
+            self._lanes(task, 0, kind, row, matrix.columns, operands, **fields)
 
     def _task(self) -> Task:
         self.tasks.append(Task())
@@ -150,7 +152,7 @@ class Assembler:
         self,
         task: Task,
         offset: int,
-        kind: Kind,
+        kind: Any,
         row: int,
         count: int,
         operands: Span | None = None,
@@ -183,5 +185,6 @@ class Assembler:
         if fields.get("target") == Target.RESULTS:
             task.touches.append(Touch(_RESULTS, 0, 1, last, 1))
         if fields.get("source") == Source.GRID or fields.get("shared") == Shared.WINNER:
-            task.touches.append(Touch(_NEAREST, 0, 1, offset + 1 - winner_latency(self.geometry)))
+            latency = winner_latency(self.geometry) + WINDOW_LATENCY * fields.get("windowed", 0)
+            task.touches.append(Touch(_NEAREST, 0, 1, offset + 1 - latency))
         task.issue(SCALAR, offset, count=count, **fields)

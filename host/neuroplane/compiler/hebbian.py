@@ -23,7 +23,7 @@ def _lateral(job: HebbianJob, geometry: Geometry) -> Matrix:
 def _place(
     job: HebbianJob, columns: int, restarts: int, geometry: Geometry
 ) -> tuple[Assembler, Indices] | None:
-    def one_restart(code: Assembler) -> list[Matrix]:
+    def one_restart(code: Assembler) -> Indices:
         if not code.rows_used:
             code.matrix(job.outputs, job.outputs + 1)
         weights, sample = code.matrix(job.outputs, columns), Span(0, columns, local=False)
@@ -40,7 +40,7 @@ def _place(
         residual = scalar(write=pushes, sample=sample, subtract=1, finish=Finish.TABLE)
         code.transposed(weights, columns, outputs, residual)
         code.change(Kind.UPDATE, weights, pushes, outputs)
-        return [weights]
+        return addresses(weights).ravel()
 
     if max(columns, job.outputs + 1) > MOST_FULL_TERMS:
         return None

@@ -1,7 +1,7 @@
 """A map on the array: its units are dealt out over all the lanes of all the tiles."""
 
 from bisect import bisect_left
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,38 +43,67 @@ def units_at(grid: Grid, positions: Words) -> Indices:
     return np.searchsorted(_positions(grid), positions.view(np.uint16))
 
 
-def _assemble(
-    geometry: Geometry, units: int, columns: int, learning: bool
-) -> tuple[Assembler, Matrix, Span]:
-    code, lanes = Assembler(geometry), geometry.lanes
-    codebook = code.matrix(-(-units // geometry.total_lanes) * lanes, columns)
-    positions, sample = code.span(codebook.neurons), Span(0, columns, local=False)
-    code.accumulate(Kind.DISTANCE, codebook, sample, scalar(positions, target=Target.NEAREST))
-    if not learning:
-        code.elementwise(
-            1, scalar(source=Source.SHARED, shared=Shared.WINNER, target=Target.RESULTS)
-        )
-        return code, codebook, positions
+@dataclass(frozen=True)
+class _Window:
+    """For a winner in each row of the grid, the first of the `passes` passes that can move."""
 
-    kernel = {
-        "source": Source.GRID,
-        "factor": Factor.SHARED,
-        "shared": Shared.REACH,
-        "finish": Finish.TABLE,
-    }
+    firsts: Indices
+    passes: int
+
+
+def _window(job: MapJob, geometry: Geometry) -> _Window | None:
+    """None if a step may move units in nearly every pass."""
+    grid, lanes = job.neighbourhood.grid, geometry.total_lanes
+    rows, reach = np.arange(grid.rows), job.neighbourhood.rows_reached(job.schedule.reaches)
+    lowest = np.maximum(rows - reach, 0) * grid.columns // lanes
+    highest = (np.minimum(rows + reach + 1, grid.rows) * grid.columns - 1) // lanes
+    passes, all_passes = int((highest - lowest).max()) + 1, -(-grid.units // lanes)
+    if grid.toroidal or passes >= all_passes:
+        return None
+    return _Window(np.minimum(lowest, all_passes - passes), passes)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Each pass has a row of weights for each column, and a position for each lane."""
+
+    code: Assembler
+    passes: list[tuple[Matrix, Span]]
+    stride: int
+
+
+def _search(geometry: Geometry, units: int, columns: int, windowed: bool = False) -> _Plan:
+    code, lanes = Assembler(geometry), geometry.lanes
+    # One window serves both memories, so they then advance alike from pass to pass.
+    stride = max(columns, lanes)
+    passes = []
+    for index in range(-(-units // geometry.total_lanes)):
+        if windowed:
+            code.rows_used = code.words_used = index * stride
+        weights, positions = code.matrix(lanes, columns), code.span(lanes)
+        compete = scalar(positions, target=Target.NEAREST, fresh=index == 0)
+        code.accumulate(Kind.DISTANCE, weights, Span(0, columns, local=False), compete)
+        passes.append((weights, positions))
+    return _Plan(code, passes, stride)
+
+
+def _learning(geometry: Geometry, units: int, columns: int, window: _Window | None = None) -> _Plan:
+    plan = _search(geometry, units, columns, windowed := window is not None)
+    code, lanes = plan.code, geometry.lanes
+    kernel = {"factor": Factor.SHARED, "shared": Shared.REACH, "finish": Finish.TABLE}
     factors = code.span(_FACTOR_PASSES * lanes).pieces(lanes)
-    for index, (row, first, _) in enumerate(codebook.passes()):
+    for index, (weights, positions) in enumerate(plan.passes[: window.passes if window else None]):
         waiting = factors[index % _FACTOR_PASSES]
         code.elementwise(
-            lanes, scalar(Span(positions.address + first, lanes), waiting, None, **kernel)
+            lanes, scalar(positions, waiting, None, source=Source.GRID, windowed=windowed, **kernel)
         )
-        code.change(Kind.MOVE, Matrix(row, lanes, columns, lanes), sample, waiting)
-    return code, codebook, positions
+        code.change(Kind.MOVE, weights, Span(0, columns, local=False), waiting, windowed=windowed)
+    return plan
 
 
 def _fits(geometry: Geometry, units: int, columns: int) -> bool:
     weights_fit = -(-units // geometry.total_lanes) * columns <= geometry.lane_depth
-    return weights_fit and fits(_assemble(geometry, units, columns, learning=True)[0], columns)
+    return weights_fit and fits(_learning(geometry, units, columns).code, columns)
 
 
 def _check(grid: Grid, columns: int, geometry: Geometry) -> None:
@@ -99,25 +128,20 @@ def _check(grid: Grid, columns: int, geometry: Geometry) -> None:
         )
 
 
-def _link(grid: Grid, columns: int, geometry: Geometry, tables: dict[int, Words] | None) -> Program:
-    _check(grid, columns, geometry)
-    code, codebook, positions = _assemble(
-        geometry, grid.units, columns, learning=tables is not None
-    )
-    tiles, lanes = geometry.tiles, geometry.lanes
+def _link(grid: Grid, plan: _Plan, tables: dict[int, Words]) -> Program:
+    tiles, lanes = plan.code.geometry.tiles, plan.code.geometry.lanes
     # Units are dealt pass by pass, then tile by tile, so each tile meets its own in rising order.
-    dealt = np.full(codebook.neurons * tiles, NO_UNIT)
-    dealt[: grid.units] = _positions(grid)
-    by_tile = dealt.astype(np.int16).reshape(-1, tiles, lanes)
+    dealt = np.full((len(plan.passes), tiles, lanes), NO_UNIT, np.int16)
+    dealt.ravel()[: grid.units] = _positions(grid)
+    images = np.zeros((tiles, plan.passes[-1][1].address + lanes), np.int16)
+    for (_, positions), units in zip(plan.passes, dealt, strict=True):
+        images[:, positions.address : positions.address + lanes] = units
     constants = {
-        wire.address(Space.TILE_MEMORY, positions.address, tile): by_tile[:, tile]
-        for tile in range(tiles)
+        wire.address(Space.TILE_MEMORY, tile=tile): image for tile, image in enumerate(images)
     }
-    places = np.stack(
-        [addresses(codebook, tile).reshape(-1, lanes, columns) for tile in range(tiles)], axis=1
-    )
-    weight_addresses = places.reshape(1, -1)[:, : grid.units * columns]
-    return replace(link(code, constants | (tables or {}), weight_addresses), negated_rows=True)
+    places = [addresses(weights, tile) for weights, _ in plan.passes for tile in range(tiles)]
+    weight_addresses = np.concatenate(places)[: grid.units].reshape(1, -1)
+    return replace(link(plan.code, constants | tables, weight_addresses), negated_rows=True)
 
 
 def _signed_offsets(bits: int) -> Indices:
@@ -133,9 +157,20 @@ def compile_map(job: MapJob, restarts: int, geometry: Geometry) -> Program:
         everywhere(Space.SLOPE_TABLE): near.column_terms(_signed_offsets(COLUMN_BITS)),
         everywhere(Space.SLOPE_TABLE) + ROW_TERMS: near.row_terms(_signed_offsets(ROW_BITS + 1)),
     }
-    return _link(near.grid, job.rows.shape[1], geometry, tables)
+    _check(near.grid, columns := job.rows.shape[1], geometry)
+    if window := _window(job, geometry):
+        plan = _learning(geometry, near.grid.units, columns, window)
+        if fits(plan.code, columns):
+            windows = (window.firsts * plan.stride).astype(np.int16)
+            return _link(near.grid, plan, tables | {wire.address(Space.WINDOWS): windows})
+    return _link(near.grid, _learning(geometry, near.grid.units, columns), tables)
 
 
 def compile_search(grid: Grid, columns: int, geometry: Geometry) -> Program:
     """Its result is the winner's position; `units_at` turns that into a unit."""
-    return _link(grid, columns, geometry, None)
+    _check(grid, columns, geometry)
+    plan = _search(geometry, grid.units, columns)
+    plan.code.elementwise(
+        1, scalar(source=Source.SHARED, shared=Shared.WINNER, target=Target.RESULTS)
+    )
+    return _link(grid, plan, {})

@@ -3,14 +3,15 @@
 from bisect import bisect_left
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from neuroplane_hdl.geometry import RESULT_WORDS, Geometry
+from neuroplane_hdl.geometry import Geometry
 from neuroplane_hdl.instructions import Factor, Finish, Kind, Source, Target
 from neuroplane_hdl.wire import ALL_TILES, Space
 from neuroplane_reference.formats import OPERAND_MAX, WORD_MIN, Indices, Words
-from neuroplane_reference.jobs import Network, NetworkJob
+from neuroplane_reference.jobs import Network, NetworkJob, ScoreJob
 
 from ..errors import CapacityError
 from .assembler import Assembler, Matrix, Span, scalar
@@ -23,45 +24,70 @@ from .program import (
     fits,
     interleaved,
     link,
+    places,
 )
 
 # A network's signals stay within +-2, so its forward sums can be longer.
 _MOST_INPUTS = MOST_FULL_TERMS * (-WORD_MIN // OPERAND_MAX) - 1
 
+Sizes = tuple[int, ...]
 
-def _forward(code: Assembler, sizes: tuple[int, ...]) -> tuple[list[Matrix], list[Span]]:
+
+def _forward(code: Assembler, sizes: Sizes, linear: bool) -> tuple[list[Matrix], list[Span]]:
     layers = [code.matrix(neurons, inputs + 1) for inputs, neurons in pairwise(sizes)]
     signals = [Span(0, sizes[0], local=False), *(code.span(size) for size in sizes[1:])]
     for layer, (inputs, outputs) in zip(layers, pairwise(signals), strict=True):
-        code.accumulate(Kind.DOT, layer, inputs, scalar(write=outputs, finish=Finish.TABLE))
+        finish = Finish.PLAIN if linear and layer is layers[-1] else Finish.TABLE
+        code.accumulate(Kind.DOT, layer, inputs, scalar(write=outputs, finish=finish))
     return layers, signals
 
 
-def _one_restart(code: Assembler, sizes: tuple[int, ...], first_target: int) -> list[Matrix]:
-    layers, signals = _forward(code, sizes)
-    errors = [code.span(size) for size in sizes[1:]]
-    targets = Span(first_target, sizes[-1], local=False)
-    miss = {"source": Source.MEMORY, "subtract": 1, "factor": Factor.SLOPE, "gain": 1}
-    code.elementwise(sizes[-1], scalar(signals[-1], errors[-1], targets, **miss))
+def _misses(code: Assembler, outputs: Span, row_words: int, factor: Any) -> Span:
+    """(target - output) * factor, in the format of errors."""
+    errors, targets = (
+        code.span(outputs.count),
+        Span(row_words - outputs.count, outputs.count, local=False),
+    )
+    miss = scalar(outputs, errors, targets, source=Source.MEMORY, subtract=1, factor=factor, gain=1)
+    code.elementwise(outputs.count, miss)
+    return errors
 
-    for index in reversed(range(len(layers))):
-        if index:
-            blame = scalar(signals[index], errors[index - 1], factor=Factor.SLOPE)
-            code.transposed(layers[index], sizes[index], errors[index], blame)
-        code.change(Kind.UPDATE, layers[index], signals[index], errors[index])
-    return layers
+
+def _learn(code: Assembler, sizes: Sizes, linear: bool, row_words: int) -> Indices:
+    layers, signals = _forward(code, sizes, linear)
+    errors = _misses(code, signals[-1], row_words, Factor.ONE if linear else Factor.SLOPE)
+    for layer, inputs in zip(layers[::-1], signals[-2::-1], strict=True):
+        below = errors
+        if layer is not layers[0]:
+            below = code.span(inputs.count)
+            code.transposed(layer, inputs.count, errors, scalar(inputs, below, factor=Factor.SLOPE))
+        code.change(Kind.UPDATE, layer, inputs, errors)
+        errors = below
+    return places(layers)
+
+
+def _score(code: Assembler, sizes: Sizes, linear: bool, row_words: int) -> Indices:
+    """Updating a square matrix with the misses on both sides sums their squares on its diagonal."""
+    layers, signals = _forward(code, sizes, linear)
+    misses, meters = (
+        _misses(code, signals[-1], row_words, Factor.ONE),
+        code.matrix(sizes[-1], sizes[-1]),
+    )
+    code.change(Kind.UPDATE, meters, misses, misses)
+    return np.concatenate([places(layers), addresses(meters).diagonal()])
 
 
 def _place(
-    geometry: Geometry, sizes: tuple[int, ...], row_words: int, restarts: int = 1
+    job: NetworkJob, geometry: Geometry, sizes: Sizes, row_words: int, restarts: int = 1
 ) -> tuple[Assembler, Indices] | None:
     if max(sizes[:-1]) > _MOST_INPUTS or max(sizes[2:], default=0) > MOST_FULL_TERMS:
         return None
-    one_restart = partial(_one_restart, sizes=sizes, first_target=row_words - sizes[-1])
+    step = _score if isinstance(job, ScoreJob) else _learn
+    one_restart = partial(step, sizes=sizes, linear=job.network.linear_output, row_words=row_words)
     return interleaved(geometry, restarts, row_words, one_restart)
 
 
-def _name(sizes: tuple[int, ...]) -> str:
+def _name(sizes: Sizes) -> str:
     return "-".join(map(str, sizes))
 
 
@@ -69,17 +95,19 @@ def _too_large(job: NetworkJob, geometry: Geometry) -> CapacityError:
     """Names the largest network of the same kind that fits: fewer columns, or else neurons."""
     inputs, *hidden, outputs = job.network.sizes
 
-    def with_columns(count: int) -> tuple[tuple[int, ...], int]:
+    def with_columns(count: int) -> tuple[Sizes, int]:
         if job.first_target == 0:
             return (count, *hidden, count), count
         return (count, *hidden, outputs), count + outputs
 
-    def with_neurons(count: int) -> tuple[tuple[int, ...], int]:
+    def with_neurons(count: int) -> tuple[Sizes, int]:
         return (inputs, *(min(size, count) for size in hidden), outputs), job.rows.shape[1]
 
     advice = ""
     for shrunk, largest in ((with_columns, inputs), (with_neurons, max(hidden, default=0))):
-        most = bisect_left(range(1, largest), True, key=lambda n: not _place(geometry, *shrunk(n)))
+        most = bisect_left(
+            range(1, largest), True, key=lambda n: not _place(job, geometry, *shrunk(n))
+        )
         if most:
             advice = f"; the largest that does is {_name(shrunk(most)[0])}"
             break
@@ -89,7 +117,7 @@ def _too_large(job: NetworkJob, geometry: Geometry) -> CapacityError:
 
 
 def compile_network(job: NetworkJob, restarts: int, geometry: Geometry) -> Program:
-    placed = _place(geometry, job.network.sizes, job.rows.shape[1], restarts)
+    placed = _place(job, geometry, job.network.sizes, job.rows.shape[1], restarts)
     if placed is None:
         raise _too_large(job, geometry)
     code, weight_addresses = placed
@@ -106,9 +134,9 @@ def _tables(network: Network) -> dict[int, Words]:
 def compile_response(network: Network, layer: int, geometry: Geometry) -> Program:
     """Every tile holds the same network, since the results of all tiles are merged."""
     code, sizes = Assembler(geometry), network.sizes[: layer + 1]
-    layers, signals = _forward(code, sizes)
+    layers, signals = _forward(code, sizes, network.linear_output and sizes == network.sizes)
     code.elementwise(sizes[-1], scalar(signals[-1], source=Source.MEMORY, target=Target.RESULTS))
-    if max(sizes) > min(_MOST_INPUTS, RESULT_WORDS) or not fits(code, sizes[0]):
+    if max(sizes) > min(_MOST_INPUTS, geometry.transfer_words) or not fits(code, sizes[0]):
         raise CapacityError(f"a {_name(sizes)} network does not fit this device. {NO_LIMIT}")
-    weight_addresses = np.concatenate([addresses(each, ALL_TILES).ravel() for each in layers])
+    weight_addresses = places(layers, ALL_TILES)
     return link(code, _tables(network), weight_addresses[None])

@@ -7,11 +7,19 @@ import numpy as np
 
 from neuroplane_hdl import wire
 from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.instructions import drain_cycles, lane_instruction, scalar_instruction
+from neuroplane_hdl.instructions import (
+    MAX_COUNT,
+    SCALAR_LATENCY,
+    Source,
+    Target,
+    drain_cycles,
+    lane_instruction,
+    scalar_instruction,
+)
 from neuroplane_hdl.wire import Space
 from neuroplane_reference.formats import SUM_BITS, WORD_MIN, Indices, Words
 
-from .assembler import Assembler, Matrix
+from .assembler import Assembler, Matrix, Span, scalar
 from .timetable import LANES, SCALAR, arrange
 
 # The most products of any two words whose sum is certain to fit a lane's accumulator.
@@ -32,14 +40,16 @@ class Program:
 
 def fits(assembler: Assembler, row_words: int) -> bool:
     geometry = assembler.geometry
-    engines = [claim.resource for task in assembler.tasks for claim in task.claims]
-    # A few idle instructions come on top.
-    spare = 16
+    claims = [claim for task in assembler.tasks for claim in task.claims]
+    engines = [claim.resource for claim in claims]
+    # Idle instructions bridge the gaps, which are no longer than everything else together.
+    idle = 2 + sum(claim.cycles + 2 * SCALAR_LATENCY for claim in claims) // MAX_COUNT
     return (
         assembler.rows_used <= geometry.lane_depth
         and assembler.words_used <= geometry.tile_depth
         and row_words <= geometry.row_words
-        and max(engines.count(LANES), engines.count(SCALAR)) + spare <= geometry.program_depth
+        and max(claim.cycles for claim in claims) <= MAX_COUNT
+        and max(engines.count(LANES), engines.count(SCALAR)) + idle <= geometry.program_depth
     )
 
 
@@ -48,6 +58,10 @@ def addresses(matrix: Matrix, tile: int = 0) -> Indices:
     passes, lanes = np.divmod(np.arange(matrix.neurons), matrix.lanes)
     first = [wire.address(Space.WEIGHTS, matrix.first_row, tile, lane) for lane in lanes.tolist()]
     return (np.array(first) + passes * matrix.columns)[:, None] + np.arange(matrix.columns)
+
+
+def places(matrices: list[Matrix], tile: int = 0) -> Indices:
+    return np.concatenate([addresses(matrix, tile).ravel() for matrix in matrices])
 
 
 def everywhere(space: Space) -> int:
@@ -75,9 +89,12 @@ def interleaved(
     geometry: Geometry,
     restarts: int,
     row_words: int,
-    one_restart: Callable[[Assembler], list[Matrix]],
+    one_restart: Callable[[Assembler], Indices],
 ) -> tuple[Assembler, Indices] | None:
-    """As many restarts in each tile as are wanted and fit, and their weights' addresses."""
+    """As many restarts in each tile as are wanted and fit, and their weights' addresses.
+
+    `one_restart` assembles a restart's step, and gives its weights' addresses in the first tile.
+    """
     wanted, most = -(-restarts // geometry.tiles), 0
     trial = Assembler(geometry)
     while most < wanted:
@@ -91,9 +108,14 @@ def interleaved(
     turns = -(-wanted // most)
     code = Assembler(geometry)
     slots = [one_restart(code) for _ in range(-(-wanted // turns))]
-    places = [
-        np.concatenate([addresses(matrix, tile).ravel() for matrix in matrices])
-        for matrices in slots
-        for tile in range(geometry.tiles)
-    ]
-    return code, np.stack(places)
+    tiles = [tile << wire.ARRAY_ADDRESS["tile"].offset for tile in range(geometry.tiles)]
+    return code, np.stack([slot + tile for slot in slots for tile in tiles])
+
+
+def compile_echo(geometry: Geometry) -> Program:
+    """Puts out the first word of each sample."""
+    code = Assembler(geometry)
+    code.elementwise(
+        1, scalar(sample=Span(0, 1, local=False), source=Source.SHARED, target=Target.RESULTS)
+    )
+    return link(code, {}, np.empty((0, 0), np.int64))

@@ -4,9 +4,10 @@ import heapq
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
-from neuroplane_hdl.instructions import MIN_PERIOD, PERIOD_BITS
+from neuroplane_hdl.instructions import MAX_COUNT, MIN_PERIOD
 
 LANES, SCALAR = "lanes", "scalar"
 Fields = dict[str, Any]
@@ -98,14 +99,13 @@ def _first_fit(task: Task, earliest: int, taken: dict[str, bytearray]) -> int:
 
 def _with_periods(placed: list[tuple[int, Fields]]) -> list[Fields]:
     """Every program opens with an idle instruction, and more of them bridge long gaps."""
-    longest = (1 << PERIOD_BITS) - 1
     placed = [(0, {"count": 0}), *sorted(placed, key=lambda entry: entry[0])]
     program = []
-    for (start, instruction), (following, _) in zip(placed, placed[1:], strict=False):
+    for (start, instruction), (following, _) in pairwise(placed):
         gap = following - start
-        while gap > longest:
-            program.append({**instruction, "period": longest - MIN_PERIOD})
-            instruction, gap = {"count": 0}, gap - (longest - MIN_PERIOD)
+        while gap >= MAX_COUNT + MIN_PERIOD:
+            program.append({**instruction, "period": MAX_COUNT})
+            instruction, gap = {"count": 0}, gap - MAX_COUNT
         program.append({**instruction, "period": gap})
     return [*program, {**placed[-1][1], "period": MIN_PERIOD, "last": 1}]
 

@@ -12,18 +12,22 @@ if TYPE_CHECKING:
     from neuroplane_hdl.geometry import Geometry
     from neuroplane_sim.simulator import Simulator
 
-__all__ = ["Device", "open_device", "start_simulator", "using"]
+    from .array import ArrayDevice
+
+__all__ = ["Device", "attach_simulator", "open_device", "start_simulator", "using"]
 
 # A busy machine can keep the simulator waiting far longer than any board takes.
-_SIMULATOR_PATIENCE_SECONDS = 10.0
+_SIMULATOR_WAITS = {"patience": 60.0, "first_wait": 20.0}
 
 
 def start_simulator(geometry: "Geometry | None" = None) -> "Simulator":
     from neuroplane_sim.simulator import DEFAULT_GEOMETRY, Simulator
-    from neuroplane_sim.verilate import SimulatorError
+    from neuroplane_sim.verilate import SimulatorError, simulator_program
 
     try:
-        return Simulator(cache_folder("simulators"), geometry or DEFAULT_GEOMETRY)
+        return Simulator(
+            simulator_program(geometry or DEFAULT_GEOMETRY, cache_folder("simulators"))
+        )
     except SimulatorError as error:
         raise DeviceError(str(error)) from error
 
@@ -50,15 +54,24 @@ def open_device(name: str | Sequence[str] = "cpu", geometry: "Geometry | None" =
 
         return CpuDevice()
 
+    if name == "sim":
+        return attach_simulator(start_simulator(geometry))
+    return _attach(name, name, ExitStack())
+
+
+def attach_simulator(simulator: "Simulator") -> "ArrayDevice":
+    """The device closes the simulator when it is closed itself."""
+    resources = ExitStack()
+    resources.enter_context(simulator)
+    return _attach(simulator.port, "sim", resources, **_SIMULATOR_WAITS)
+
+
+def _attach(port: str, name: str, resources: ExitStack, **waits: float) -> "ArrayDevice":
     from .array import ArrayDevice
     from .link import Link, open_port
 
-    with ExitStack() as resources:
-        if name == "sim":
-            port = resources.enter_context(start_simulator(geometry)).port
-            link = Link(open_port(port), name, _SIMULATOR_PATIENCE_SECONDS)
-        else:
-            link = Link(open_port(name), name)
+    with resources:
+        link = Link(open_port(port), name, **waits)
         resources.callback(link.close)
         device = ArrayDevice(link, name)
         device.resources = resources.pop_all()

@@ -5,23 +5,24 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import fields
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from neuroplane_hdl import wire
-from neuroplane_hdl.geometry import RESULT_WORDS, Geometry
+from neuroplane_hdl.geometry import Geometry
 from neuroplane_hdl.wire import Space
 from neuroplane_reference import sampling
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
-from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob
+from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob, ScoreJob
 from neuroplane_reference.shuffle import counter_at, visits
 
 from ..compiler.hebbian import compile_hebbian
 from ..compiler.maps import compile_map, compile_search, units_at
 from ..compiler.networks import compile_network, compile_response
-from ..compiler.program import Program
+from ..compiler.program import Program, compile_echo
 from ..errors import DeviceError
 from .base import Advance, Device, unwatched
 from .link import Link
@@ -34,6 +35,7 @@ _STUCK_SECONDS = 20
 
 _COMPILERS: dict[type, Callable[[Any, int, Geometry], Program]] = {
     NetworkJob: compile_network,
+    ScoreJob: compile_network,
     MapJob: compile_map,
     HebbianJob: compile_hebbian,
 }
@@ -65,20 +67,21 @@ class ArrayDevice(Device):
     """Closing it releases whatever `resources` holds."""
 
     def __init__(self, link: Link, name: str) -> None:
-        self.name, self._link = name, link
+        self.name, self.link = name, link
         self.resources = ExitStack()
         self._cycles = self.stalled_cycles = 0
         self._loaded: tuple[Job, int, Program] | None = None
         self._resident: Words | None = None
+        self._contents: dict[Space, dict[int, Words]] = {}
+        self._said_streamed = False
 
-        magic, version = link.read(wire.address(Space.STATUS), 2).tolist()
-        if (magic, version) != (wire.MAGIC, wire.VERSION):
-            raise DeviceError(
-                f"{name} speaks version {version} of the protocol, and this program version "
-                f"{wire.VERSION}. Build the bitstream again and load it"
+        status = link.greet()
+        try:
+            self.geometry = Geometry(
+                **{field.name: status[field.name] for field in fields(Geometry)}
             )
-        status = self._status()
-        self.geometry = Geometry(**{field.name: status[field.name] for field in fields(Geometry)})
+        except ValueError as error:
+            raise DeviceError(f"{name} reports an impossible array: {error}") from error
         self.clock_hz = status["clock_hz"]
 
     @property
@@ -104,6 +107,7 @@ class ArrayDevice(Device):
                 advance(steps * len(turn) / len(weights))
             self._resident = self._read_weights(addresses).reshape(turn.shape)
             trained.append(self._resident)
+        self._confirm()
         return np.concatenate(trained)
 
     def respond(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
@@ -114,6 +118,20 @@ class ArrayDevice(Device):
         program = compile_search(grid, rows.shape[1], self.geometry)
         return units_at(grid, self._apply(program, codebook.ravel(), rows, 1)[:, 0])
 
+    def read_data(self, address: int, count: int) -> Words:
+        """Words of the data memory, fetched the way that a run fetches them."""
+        program = compile_echo(self.geometry)
+        self._install(program)
+        order = {"rows": self.geometry.data_words, "shuffle_counter": address}
+        sum(self._run(program, count, 1, order))
+        return self.link.read(wire.address(Space.RESULTS), count)
+
+    def forget(self) -> None:
+        """Stops any run, and counts on nothing that was loaded before."""
+        self._loaded = self._resident = None
+        self._contents.clear()
+        self._switch(running=False)
+
     def close(self) -> None:
         self.resources.close()
 
@@ -122,35 +140,53 @@ class ArrayDevice(Device):
 
     def _apply(self, program: Program, weights: Words, rows: Words, outputs: int) -> Words:
         """Runs a program that changes no weights, and gathers its results for each row."""
-        self._switch(running=False)
         self._install(program)
         addresses = program.weight_addresses[0]
         self._write_weights(addresses, weights[: len(addresses)])
-        most = min(RESULT_WORDS // outputs, self.geometry.data_words // rows.shape[1])
+        most = min(
+            self.geometry.transfer_words // outputs, self.geometry.data_words // rows.shape[1]
+        )
         results = np.empty((len(rows), outputs), np.int16)
         for first in range(0, len(rows), most):
             batch = rows[first : first + most]
             self._write_rows(program, batch)
-            for _ in self._run(program, len(batch), rows.shape[1], {"rows": len(batch)}):
-                pass
-            words = self._link.read(wire.address(Space.RESULTS), len(batch) * outputs)
+            sum(self._run(program, len(batch), rows.shape[1], {"rows": len(batch)}))
+            words = self.link.read(wire.address(Space.RESULTS), len(batch) * outputs)
             results[first : first + most] = words.reshape(-1, outputs)
+        self._confirm()
         return results
+
+    def _confirm(self) -> None:
+        """A device that has been reset still answers reads, but refuses the next write."""
+        self._switch(running=False)
 
     def _install(self, program: Program) -> None:
         self._loaded = self._resident = None
-        for address, words in program.loads.items():
-            self._link.write(address, words)
+        self._switch(running=False)
+        for space, loads in groupby(
+            sorted(program.loads.items()), lambda load: load[0] >> wire.SPACE_SHIFT
+        ):
+            self._fill(Space(space), dict(loads))
+
+    def _fill(self, space: Space, loads: dict[int, Words]) -> None:
+        """Skips what is there already, since one job often follows another on the same data."""
+        held = self._contents.pop(space, {})
+        if held.keys() != loads.keys() or not all(
+            np.array_equal(held[at], loads[at]) for at in held
+        ):
+            for address, words in loads.items():
+                self.link.write(address, words)
+        # Runs write to these two.
+        if space not in (Space.WEIGHTS, Space.TILE_MEMORY):
+            self._contents[space] = loads
 
     def _write_rows(self, program: Program, rows: Words) -> None:
-        self._link.write(wire.address(Space.DATA), -rows if program.negated_rows else rows)
-
-    def _status(self) -> dict[str, int]:
-        words = self._link.read(wire.address(Space.STATUS), wire.word_count(wire.STATUS))
-        return wire.unpack(wire.STATUS, words.tobytes())
+        self._fill(
+            Space.DATA, {wire.address(Space.DATA): -rows if program.negated_rows else rows.copy()}
+        )
 
     def _switch(self, running: bool) -> None:
-        self._link.write(wire.address(Space.CONTROL), np.array([running], np.int16))
+        self.link.write(wire.address(Space.CONTROL), np.array([running], np.int16))
 
     def _holds(self, job: Job) -> bool:
         return job.rows.size <= self.geometry.data_words
@@ -163,10 +199,11 @@ class ArrayDevice(Device):
         program = self._compile(job, restarts)
         self._install(program)
         stages = np.stack([job.schedule.rates, job.schedule.reaches], axis=1)
-        self._link.write(wire.address(Space.SCHEDULE), stages)
+        self.link.write(wire.address(Space.SCHEDULE), stages)
         if self._holds(job):
             self._write_rows(program, job.rows)
-        else:
+        elif not self._said_streamed:
+            self._said_streamed = True
             _log.warning(
                 f"The table has {job.rows.size:,} words and {self.name} holds "
                 f"{self.geometry.data_words:,}, so it is streamed in every epoch. That is slower, "
@@ -179,12 +216,12 @@ class ArrayDevice(Device):
         for low, count, held in _lane_ranges(addresses):
             image = np.zeros(count, np.int16)
             image[addresses[held] - low] = weights[held]
-            self._link.write(low, image)
+            self.link.write(low, image)
 
     def _read_weights(self, addresses: Indices) -> Words:
         weights = np.empty(len(addresses), np.int16)
         for low, count, held in _lane_ranges(addresses):
-            weights[held] = self._link.read(low, count)[addresses[held] - low]
+            weights[held] = self.link.read(low, count)[addresses[held] - low]
         return weights
 
     def _run_steps(self, job: Job, program: Program, start: int, stop: int) -> Iterator[int]:
@@ -217,12 +254,12 @@ class ArrayDevice(Device):
             "shuffle_mask": sampling.shuffle_mask(settings["rows"]),
         }
         packed = np.frombuffer(wire.pack(wire.SETTINGS, settings), "<i2")
-        self._link.write(wire.address(Space.SETTINGS), packed)
+        self.link.write(wire.address(Space.SETTINGS), packed)
         self._switch(running=True)
 
         began = moved = time.monotonic()
         left = steps
-        while (status := self._status())["running"]:
+        while (status := self.link.status())["running"]:
             now = time.monotonic()
             if status["steps_left"] < left:
                 yield left - status["steps_left"]
@@ -231,9 +268,9 @@ class ArrayDevice(Device):
                 raise DeviceError(f"{self.name} answers, but its run has stopped advancing")
             time.sleep(min(_LONGEST_NAP_SECONDS, (now - began) / 8))
         # The counters were still moving while the last reply was put together.
-        status = self._status()
+        status = self.link.status()
         if status["cycles"] < steps * program.step_cycles:
-            raise DeviceError(f"{self.name} stopped in the middle of a run; it may have been reset")
+            raise DeviceError(f"{self.name} has been reset in the middle of a run")
         self._cycles += status["cycles"]
-        self.stalled_cycles += status["stalled_cycles"]
+        self.stalled_cycles += status["cycles"] - steps * program.step_cycles
         yield left

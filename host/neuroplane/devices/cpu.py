@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
-from neuroplane_reference import backprop, hebbian, kohonen
+from neuroplane_reference import backprop, hebbian, kohonen, scoring
 from neuroplane_reference.arithmetic import MAX_TERMS
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
-from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob
+from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob, ScoreJob
 from neuroplane_reference.shuffle import visits
 from neuroplane_reference.vectors import WIDTH
 
@@ -23,6 +23,7 @@ _UPDATES_AT_A_TIME = 1 << 26
 
 _MODELS: dict[type, Callable[[Any, Words, int, Indices], Words]] = {
     NetworkJob: backprop.train,
+    ScoreJob: scoring.train,
     MapJob: kohonen.train,
     HebbianJob: hebbian.train,
 }

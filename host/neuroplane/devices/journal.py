@@ -86,7 +86,7 @@ class Journalled(Device):
             return trained
         began = time.monotonic()
         trained = self._device.train(job, weights, start, stop, advance)
-        if time.monotonic() - began > _WORTH_SECONDS or self.cycles is not None:
+        if time.monotonic() - began > _WORTH_SECONDS:
             with suppress(OSError):
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 np.savez(file, weights=trained)

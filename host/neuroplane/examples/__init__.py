@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from .disk_head import disk_drive
+from .synthetic import cubes, distributions, street_market
 
 
 def _bundled(name: str) -> pd.DataFrame:
@@ -25,26 +27,28 @@ def _diabetes() -> pd.DataFrame:
     )
 
 
-def _cubes() -> pd.DataFrame:
-    """Synthetic: 100 points in each of two unit cubes that lie apart in seven dimensions."""
-    points = np.random.RandomState(0).uniform(size=(200, 7)).round(4)
-    points[100:] += 1.2
-    frame = pd.DataFrame(points.round(4), columns=[f"x{axis + 1}" for axis in range(7)])
-    return frame.assign(**{"class": np.repeat(["first", "second"], 100)})
-
-
-EXAMPLES: dict[str, Callable[[], pd.DataFrame]] = {
+GENERATED: dict[str, Callable[..., pd.DataFrame]] = {
+    "disk-drive": disk_drive,
+    "distributions": distributions,
+    "street-market": street_market,
+    "cubes": cubes,
+}
+EXAMPLES: dict[str, Callable[..., pd.DataFrame]] = {
     "iris": partial(_bundled, "iris"),
     "wine": partial(_bundled, "wine"),
     "breast-cancer": partial(_bundled, "breast_cancer"),
     "digits": partial(_bundled, "digits"),
     "diabetes": _diabetes,
-    "cubes": _cubes,
+    **GENERATED,
 }
 
 
+def example_name(wanted: str) -> str:
+    name = wanted.casefold().replace("_", "-")
+    if name not in EXAMPLES:
+        raise InputError(f"there is no example {wanted!r}; there are {', '.join(EXAMPLES)}")
+    return name
+
+
 def example_table(name: str) -> pd.DataFrame:
-    make = EXAMPLES.get(name.casefold().replace("_", "-"))
-    if make is None:
-        raise InputError(f"there is no example {name!r}; there are {', '.join(EXAMPLES)}")
-    return make()
+    return EXAMPLES[example_name(name)]()

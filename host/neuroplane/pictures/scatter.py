@@ -12,7 +12,7 @@ from neuroplane_reference.formats import Floats, Indices
 
 from ..classes import Classes
 from ..splitting import fair_sample
-from .style import ACCENT, COLOURS, INK, MARKERS, MUTED, text
+from .style import ACCENT, COLOURS, INK, MARKERS, MUTED, legend_beside, text
 
 MOST_POINTS = 20_000
 _VECTOR_POINTS = 3000
@@ -72,7 +72,7 @@ def draw_points(
     """`points` are those of `rows`. Large groups go underneath."""
     inches = ax.get_position().width * ax.get_figure(root=True).get_figwidth()  # type: ignore[union-attr]
     # Rows that pile up take no more room than one, so the size follows from the area covered.
-    covered = np.count_nonzero(np.histogram2d(*points.T, bins=200)[0])
+    covered = int(np.count_nonzero(np.histogram2d(points[:, 0], points[:, 1], bins=200)[0]))
     size = float(np.clip(22 * inches**0.5 / max(covered, 1) ** 0.4, 1.4, 6))
     open_marks = np.zeros(len(rows), bool) if hollow is None else hollow[rows]
     for group in sorted(groups, key=lambda group: -group.rows[rows].sum()):
@@ -145,16 +145,4 @@ def add_legend(ax: Axes, groups: list[Group], extras: dict[str, Line2D] | None =
     if len(groups) > most:
         entries.append((f"and {len(groups) - most} more", mark("", INK)))
     entries += (extras or {}).items()
-    legend = ax.legend(
-        [handle for _, handle in entries],
-        ["·"] * len(entries),
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        ncols=1 + (len(entries) > _LEGEND_ROWS),
-        handletextpad=0.3,
-        columnspacing=0.8,
-        frameon=False,
-    )
-    # Set afterwards, because Matplotlib drops a label that starts with an underscore.
-    for shown, (name, _) in zip(legend.get_texts(), entries, strict=True):
-        shown.set_text(name)
+    legend_beside(ax, entries, 1 + (len(entries) > _LEGEND_ROWS))

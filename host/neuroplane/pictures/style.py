@@ -2,12 +2,13 @@
 
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
@@ -64,19 +65,21 @@ def panels(
     gaps: tuple[float, float] = (0.2, 0.55),
     top: float = 0.0,
     right: float = 0.0,
+    left: float = 0.0,
+    bottom: float = 0.0,
 ) -> tuple[Figure, list[Axes]]:
     """A grid of axes, measured in inches. Automatic layout would double the drawing time."""
     columns = max(1, min(columns, count))
     rows = -(-count // columns)
     (width, height), (across, down) = size, gaps
     page = (
-        across + columns * (width + across) + right,
-        top + rows * (height + down) + min(down, 0.55),
+        left + across + columns * (width + across) + right,
+        top + rows * (height + down) + min(down, 0.55) + bottom,
     )
     figure = Figure(figsize=page, dpi=DPI)
     boxes = [
         (
-            (across + index % columns * (width + across)) / page[0],
+            (left + across + index % columns * (width + across)) / page[0],
             1 - (top + (index // columns + 1) * (height + down)) / page[1],
             width / page[0],
             height / page[1],
@@ -84,6 +87,23 @@ def panels(
         for index in range(count)
     ]
     return figure, [figure.add_axes(box) for box in boxes]
+
+
+def legend_beside(ax: Axes, entries: Iterable[tuple[str, Artist]], columns: int = 1) -> None:
+    names, handles = zip(*entries, strict=True)
+    legend = ax.legend(
+        handles,
+        ["·"] * len(names),
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        ncols=columns,
+        handletextpad=0.3,
+        columnspacing=0.8,
+        frameon=False,
+    )
+    # Set afterwards, because Matplotlib drops a label that starts with an underscore.
+    for shown, name in zip(legend.get_texts(), names, strict=True):
+        shown.set_text(name)
 
 
 def bare(ax: Axes) -> None:

@@ -180,7 +180,7 @@ def checkpoints_figure(model: "BottleneckView") -> Figure:
     return figure
 
 
-def draw_restarts(ax: Axes, epochs: list[int], values: Floats, chosen: int, label: str) -> None:
+def draw_restarts(ax: Axes, epochs: list[int], values: np.ndarray, chosen: int, label: str) -> None:
     """One line for each restart, from `values` shaped (checkpoints, restarts)."""
     places = np.arange(len(epochs))
     gaps = np.full((1, values.shape[1]), np.nan)

@@ -48,7 +48,11 @@ def _track(model: BottleneckView, chosen: View, rows: Indices) -> Track:
         view = chosen if epoch == chosen.epoch else view
         caption = f"epoch {epoch:,}: {view.readability}" + (" (chosen)" if view is chosen else "")
         frames.append(
-            Frame(caption, view.place(model.inputs_[rows]), view.curve and view.curve.near_view())
+            Frame(
+                caption,
+                view.place(model.inputs_[rows]),
+                view.curve.near_view() if view.curve else None,
+            )
         )
     name = (
         f"{chosen.class_name}, {chosen.criterion}: {chosen.verdict}"

@@ -124,7 +124,7 @@ def _without_asides(
 ) -> tuple[Sheet, list[str]]:
     first_cells = body.cells[:, 0]
     kept = np.ones(len(first_cells), bool)
-    for row in np.flatnonzero(np.strings.startswith(first_cells, "#")):
+    for row in np.flatnonzero(np.strings.startswith(first_cells, "#")).tolist():
         kept[row] = not _is_aside(body.cells[row], numeric, at_end=False)
     if header is not None and numeric.any():
         repeats = np.flatnonzero(first_cells == header[0])

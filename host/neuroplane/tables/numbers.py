@@ -4,26 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-MISSING = frozenset(
-    [
-        "",
-        "?",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "null",
-        "none",
-        "<na>",
-        "missing",
-    ]
-    + ["#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"]
-)
+_GAPS = ("", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "null", "none", "<na>")
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!")
+MISSING = frozenset((*_GAPS, "missing", *_SPREADSHEET_ERRORS))
 
 _CURRENCY = "[$€£¥]?"
 

@@ -152,9 +152,14 @@ def _frame(encoding: list[Feature], values: list[Floats]) -> pd.DataFrame:
     return pd.DataFrame(np.hstack(values), columns=names, copy=False)
 
 
-def _target(column: Column) -> np.ndarray:
-    numbers = column.numbers()
-    return column.labels() if numbers is None else numbers
+def _target(column: Column, task: str | None) -> np.ndarray:
+    """Numbers, or else labels. A column called class, or with just two values, has labels."""
+    if task == "classification" or (task is None and _loosely(column.name) in LABEL_NAMES):
+        return column.labels()
+    numbers = column.numbers(required=task == "regression")
+    if numbers is None or (task is None and len(column.given) == 2):
+        return column.labels()
+    return numbers
 
 
 def assign_roles(
@@ -164,6 +169,7 @@ def assign_roles(
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
     specimen: str | None = None,
+    task: str | None = None,
 ) -> Table:
     with naming(columns.source):
         if len(columns) < 2:
@@ -173,7 +179,7 @@ def assign_roles(
         specimen = None if specimen is None else columns[specimen].name
         if label is not None:
             label = columns[label].name
-        elif (label := columns.default_label()) in (*targets, *ignored, *keep):
+        elif targets or (label := columns.default_label()) in (*ignored, *keep):
             label = None
         taken = [name for name in (label, specimen, *targets) if name is not None]
         if clash := [name for name in taken if name in ignored]:
@@ -206,7 +212,7 @@ def assign_roles(
             label=label,
             labels=None if label is None else columns[label].labels(),
             specimens=None if specimen is None else columns[specimen].labels(),
-            targets=pd.DataFrame({name: _target(columns[name]) for name in targets}),
+            targets=pd.DataFrame({name: _target(columns[name], task) for name in targets}),
             row_names=columns[named_by[0]].cells if named_by else None,
             ignored=ignored,
         )
@@ -219,10 +225,11 @@ def read_table(
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
     specimen: str | None = None,
+    task: str | None = None,
     options: ReadOptions | None = None,
 ) -> Table:
     """Reads a file, or `example:NAME`. `keep` names columns to use though they look like counters."""
-    return assign_roles(Columns.read(source, options), label, targets, ignore, keep, specimen)
+    return assign_roles(Columns.read(source, options), label, targets, ignore, keep, specimen, task)
 
 
 def encode_like(columns: Columns, encoding: list[Feature], label: str | None = None) -> Table:

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from joblib import cpu_count
 
-from neuroplane_reference import backprop
-from neuroplane_reference.formats import Floats, Indices, Words, to_float
+from neuroplane_reference.formats import Floats, Indices, Words
 from neuroplane_reference.jobs import Network, NetworkJob
 from neuroplane_reference.vectors import WIDTH
 
 from ..readability import Cloud, Separation
 from ..splitting import at_most, fair_sample
-from ..training import Trainer
+from ..training import Trainer, mean_squared_errors
 from .view import positions
 
 # Views of larger tables compete on this many rows; the winners are then judged on all.
@@ -45,12 +44,6 @@ class History:
     """Mean squared error of each restart on the training rows."""
     scores: list[Indices] = field(default_factory=list)
     """Inflections (-1 for no curve) and strays, shaped (restarts, classes, 2)."""
-
-
-def mean_squared_errors(network: Network, weights: Words, rows: Words) -> Floats:
-    outputs = backprop.respond(network, weights, rows[:, : network.sizes[0]])
-    targets = to_float(rows[:, -network.sizes[-1] :])
-    return np.array([((to_float(each) - targets) ** 2).mean() for each in outputs])
 
 
 def _separations(points: Floats, masks: list[np.ndarray]) -> list[Separation]:

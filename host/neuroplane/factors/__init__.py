@@ -1,0 +1,1 @@
+"""NNSOM: which factor matters most to an outcome, and at which value."""

@@ -1,0 +1,1 @@
+"""Networks that predict numbers or classes."""

@@ -1,0 +1,112 @@
+"""A map's units as cells. Row 0 is at the top and column 0 on the left, as in the exports."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.ticker import MaxNLocator
+
+from neuroplane_reference.formats import Floats, Indices
+from neuroplane_reference.grid import Grid
+
+from .scatter import Group
+from .style import INK, bare
+
+_VECTOR_CELLS = 900
+_ARC_POINTS = 14
+
+
+def _outline(grid: Grid) -> Floats:
+    sides, radius = (6, 3**-0.5) if grid.hexagonal else (4, 2**-0.5)
+    angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
+    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def cell_size(grid: Grid, longest: float) -> tuple[float, float]:
+    """Inches for a panel of this grid."""
+    extent = np.ptp(grid.coordinates, axis=0) + 1.2
+    width, height = np.maximum(extent / extent.max(), 0.3) * longest
+    return float(width), float(height)
+
+
+def draw_cells(ax: Axes, grid: Grid, ticks: bool = True, **appearance: Any) -> PolyCollection:
+    cells = PolyCollection(
+        list(grid.coordinates[:, None] + _outline(grid)),
+        rasterized=grid.units > _VECTOR_CELLS or not ticks,
+        **{"edgecolors": "face", "linewidths": 0.3, **appearance},
+    )
+    ax.add_collection(cells, autolim=False)
+    right, bottom = grid.coordinates.max(axis=0) + 0.6
+    ax.set(xlim=(-0.6, right), ylim=(bottom, -0.6), aspect="equal", frame_on=False)
+    if not ticks:
+        bare(ax)
+        return cells
+    rows, columns = (
+        np.arange(0, side, max(1, round(side / 35) * 5 or 2)) for side in (grid.rows, grid.columns)
+    )
+    ax.set_xticks(columns)
+    ax.set_yticks(grid.coordinates[rows * grid.columns, 1], [str(row) for row in rows])
+    ax.set(xlabel="unit column", ylabel="unit row")
+    ax.tick_params(length=0)
+    return cells
+
+
+def draw_values(ax: Axes, grid: Grid, values: np.ndarray, colours: str, ticks: bool = True) -> None:
+    cells = draw_cells(ax, grid, ticks, array=values.ravel(), cmap=colours)
+    bar = ax.figure.colorbar(cells, cax=ax.inset_axes((1.03, 0.1, 0.04, 0.8)))
+    bar.locator = MaxNLocator(4, integer=values.dtype.kind == "i")
+    bar.ax.yaxis.set_major_formatter("{x:.4g}")
+    bar.ax.tick_params(labelsize=8, length=2)
+
+
+def draw_borders(ax: Axes, grid: Grid, clusters: Indices, colour: str = INK) -> None:
+    first, second = grid.edges
+    ends = grid.coordinates[first], grid.coordinates[second]
+    step = ends[1] - ends[0]
+    drawn = (clusters.ravel()[first] != clusters.ravel()[second]) & (np.hypot(*step.T) < 1.01)
+    along = step[drawn, ::-1] * [1, -1] * (3**-0.5 if grid.hexagonal else 1) / 2
+    middle = (ends[0] + ends[1])[drawn] / 2
+    sides = np.stack([middle - along, middle + along], axis=1)
+    ax.add_collection(
+        LineCollection(list(sides), colors=colour, linewidths=1.4, capstyle="round"), autolim=False
+    )
+
+
+def draw_pies(ax: Axes, grid: Grid, winners: Indices, groups: list[Group]) -> None:
+    """A pie's area follows its unit's rows."""
+    counts = np.array([np.bincount(winners[group.rows], minlength=grid.units) for group in groups])
+    totals = counts.sum(axis=0)
+    ends = 2 * np.pi * counts.cumsum(axis=0) / np.maximum(totals, 1)
+    radii = 0.47 * np.clip(totals / np.percentile(totals[totals > 0], 90), 0.2, 1) ** 0.5
+    for index, group in enumerate(groups):
+        units = np.flatnonzero(counts[index])
+        start = ends[index - 1, units] if index else np.zeros(len(units))
+        angles = np.linspace(start, ends[index, units], _ARC_POINTS, axis=1)
+        arcs = radii[units, None, None] * np.stack([np.sin(angles), -np.cos(angles)], axis=2)
+        wedges = np.pad(arcs, ((0, 0), (1, 0), (0, 0))) + grid.coordinates[units, None]
+        pies = PolyCollection(
+            list(wedges),
+            facecolors=group.colour,
+            linewidths=0,
+            rasterized=grid.units > _VECTOR_CELLS,
+        )
+        ax.add_collection(pies, autolim=False)
+
+
+def draw_majorities(
+    ax: Axes, grid: Grid, winners: Indices, groups: list[Group], inches: float
+) -> None:
+    """With more classes than colours, each unit shows the marker of its commonest class."""
+    counts = np.array([np.bincount(winners[group.rows], minlength=grid.units) for group in groups])
+    size = 0.7 * 72 * inches / max(grid.rows, grid.columns)
+    for index, group in enumerate(groups):
+        units = (counts.argmax(axis=0) == index) & counts.any(axis=0)
+        ax.plot(
+            *grid.coordinates[units].T,
+            linestyle="",
+            marker=group.marker,
+            color=group.colour,
+            markersize=size,
+            markeredgewidth=0,
+        )

@@ -1,0 +1,1 @@
+"""Linear projections: CMLHL, MLHL and PCA."""

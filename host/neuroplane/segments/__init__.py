@@ -1,0 +1,1 @@
+"""Which settings of the factors meet all the limits on the responses?"""

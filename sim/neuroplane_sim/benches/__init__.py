@@ -1,0 +1,1 @@
+"""cocotb benches for the gateware's components, and the means to run a bench."""

@@ -1,0 +1,113 @@
+"""cocotb benches of the whole core, driven by the host's own driver."""
+
+import os
+from dataclasses import replace
+
+import cocotb
+import numpy as np
+from cocotb.task import bridge
+
+from neuroplane.devices.array import ArrayDevice
+from neuroplane.devices.cpu import CpuDevice
+from neuroplane.devices.link import Link
+from neuroplane_reference.exercises import hebbian_exercise, map_exercise, network_exercise
+from neuroplane_reference.formats import MAP_MAX, OPERAND_MAX, WORD_MAX
+from neuroplane_reference.grid import Grid
+from neuroplane_reference.sampling import seeded_words
+from neuroplane_sim.benches.drivers import CYCLE_NS, BenchPort, start
+
+UART_BIT_CYCLES = 8
+golden = CpuDevice(threads=1)
+
+
+async def connect(dut):
+    if os.environ.get("AT_PINS"):
+        dut.rx.value = 1
+        await start(dut)
+        port = BenchPort(dut, round(UART_BIT_CYCLES * CYCLE_NS * 1.02))
+    else:
+        dut.tx__ready.value = 1
+        await start(dut, dut.rx__valid)
+        port = BenchPort(dut)
+    return await bridge(ArrayDevice)(Link(port, "bench", patience=1e6), "bench")
+
+
+async def agree(device, exercise, steps, first=11):
+    job, weights = exercise
+    expected = golden.train(job, weights, first, first + steps)
+    trained = await bridge(device.train)(job, weights, first, first + steps)
+    np.testing.assert_array_equal(trained, expected)
+    assert (expected != weights).mean() > 0.3
+    return expected
+
+
+@cocotb.test()
+async def random_networks(dut):
+    device = await connect(dut)
+    random = np.random.default_rng(device.geometry.total_lanes)
+    for seed in range(3):
+        sizes = tuple(random.integers(1, 22, random.integers(2, 5)).tolist())
+        await agree(device, network_exercise(sizes, int(random.integers(1, 4)), seed=seed), 1000)
+
+
+@cocotb.test()
+async def one_input_and_layers_wider_than_a_tile(dut):
+    await agree(await connect(dut), network_exercise((1, 19, 11, 1), restarts=2), 2000)
+
+
+@cocotb.test()
+async def many_inputs(dut):
+    await agree(await connect(dut), network_exercise((216, 5, 2), rows=12), 2000)
+
+
+@cocotb.test()
+async def saturating_values(dut):
+    job, weights = network_exercise((6, 10, 9, 3), restarts=2, rate=1.9)
+    rows = np.sign(job.rows) * np.int16(OPERAND_MAX)
+    rows[:, -1] *= 4
+    weights = seeded_words(0, "large", weights.size, WORD_MAX).reshape(weights.shape)
+    weights[1] //= 16
+    trained = await agree(await connect(dut), (replace(job, rows=rows), weights), 2000)
+    assert trained.max() >= WORD_MAX - 1 and trained.min() <= -WORD_MAX
+
+
+@cocotb.test()
+async def maps(dut):
+    device = await connect(dut)
+    for exercise in (
+        map_exercise(Grid(5, 7), 3),
+        map_exercise(Grid(4, 5, hexagonal=True, toroidal=True), 1, "bubble", (2.5, 0.5)),
+        map_exercise(Grid(11, 5, hexagonal=True), 9, "step", (1.45, 1.45)),
+        map_exercise(Grid(1, 3), 140, rows=9),
+    ):
+        await agree(device, exercise, 600)
+
+
+@cocotb.test()
+async def tied_winners(dut):
+    """With few distinct values, most searches tie across lanes, passes and tiles."""
+    device, grid = await connect(dut), Grid(7, 7)
+    job, weights = map_exercise(grid, 2, "bubble", (0.5, 0.5))
+    coarse = np.int16(MAP_MAX // 2)
+    job, weights = replace(job, rows=job.rows // 1400 * coarse), weights // 2100 * np.int16(MAP_MAX)
+    codebook = weights.reshape(-1, 2)
+    exact = ((job.rows[:, None].astype(int) - codebook) ** 2).sum(axis=2).argmin(axis=1)
+    np.testing.assert_array_equal(await bridge(device.winners)(grid, codebook, job.rows), exact)
+    trained = await bridge(device.train)(job, weights, 0, 200)
+    np.testing.assert_array_equal(trained, golden.train(job, weights, 0, 200))
+
+
+@cocotb.test()
+async def hebbian_learning(dut):
+    device = await connect(dut)
+    for exercise in (
+        hebbian_exercise(5, 1, power=1, restarts=3),
+        hebbian_exercise(10, 4, power=4, lateral_steps=3),
+        hebbian_exercise(11, 9, power=2, lateral_steps=2),
+    ):
+        await agree(device, exercise, 700)
+
+
+@cocotb.test()
+async def small_network(dut):
+    await agree(await connect(dut), network_exercise((3, 9, 2), restarts=2, rows=20), 2000)

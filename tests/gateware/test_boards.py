@@ -1,0 +1,125 @@
+"""Whole boards at their pins, their builds, and flashing."""
+
+import stat
+
+import numpy as np
+import pytest
+
+from neuroplane.cache import cache_folder
+from neuroplane.devices import attach_simulator
+from neuroplane_boards import build as builder
+from neuroplane_boards import flash
+from neuroplane_boards.catalogue import boards
+from neuroplane_boards.ecp5_clock import Dividers
+from neuroplane_hdl.core import Core
+from neuroplane_hdl.geometry import Geometry
+from neuroplane_hdl.sdram import SDRAM_WORDS
+from neuroplane_reference.exercises import map_exercise, network_exercise
+from neuroplane_reference.grid import Grid
+from neuroplane_sim.at_pins import ice40_netlist, ulx3s_design
+from neuroplane_sim.models import ModelPrimitives
+from neuroplane_sim.simulator import Simulator
+from neuroplane_sim.top import ModelledSdram, WithMemory, to_verilog
+from neuroplane_sim.verilate import compile_program
+
+BOARDS = boards()
+
+
+def trains_to_the_golden_bits(verilog, folder, cpu, exercises):
+    with attach_simulator(Simulator(compile_program(verilog, folder / "board", "-O1"))) as device:
+        for job, weights in exercises:
+            expected = cpu.train(job, weights, 0, 120)
+            np.testing.assert_array_equal(device.train(job, weights, 0, 120), expected)
+        return device
+
+
+def test_the_icebreaker_builds_and_its_netlist_trains_from_power_up(verilator, cli, cpu, tmp_path):
+    result = cli("build", "icebreaker").result
+    assert result["lanes"] >= 4
+    assert result["fmax_mhz"] >= result["clock_mhz"] >= 36
+    assert result["utilisation"]["multipliers"]["used"] == result["lanes"] + 1
+
+    board = BOARDS["icebreaker"]
+    folder = builder.build(board, cache_folder("bitstreams")).bitstream.parent
+    exercises = [
+        network_exercise((3, 6, 2), rows=9),
+        map_exercise(Grid(6, 3, True), 2, "step", (1, 1)),
+    ]
+    device = trains_to_the_golden_bits(
+        ice40_netlist(board, folder, -0.02), tmp_path, cpu, exercises
+    )
+    assert (device.geometry, device.clock_hz) == (board.geometry, board.clock_hz)
+
+
+def test_a_ulx3s_trains_from_power_up_with_the_sdram_model_at_its_pins(verilator, cpu, tmp_path):
+    board = BOARDS["ulx3s-12f"]
+    exercises = [network_exercise((5, 9, 2), restarts=2, rows=150)]
+    device = trains_to_the_golden_bits(ulx3s_design(board, 0.02), tmp_path, cpu, exercises)
+    assert (device.geometry, device.clock_hz) == (board.geometry, board.clock_hz)
+
+
+def test_the_array_hardly_waits_for_sdram_on_a_table_the_size_of_mfeat(verilator, cpu, tmp_path):
+    """One restart a tile is the worst case, since it makes the shortest step."""
+    geometry = Geometry(tiles=1, data_words=SDRAM_WORDS)
+    memory = ModelledSdram(geometry, BOARDS["ulx3s-85f"].clock_hz)
+    design = WithMemory(Core(geometry, ModelPrimitives()), geometry, memory)
+    exercise = network_exercise((216, 16, 8, 2, 8, 16, 2), rows=2000)
+    device = trains_to_the_golden_bits(to_verilog(design), tmp_path, cpu, [exercise])
+    assert 0 < device.stalled_cycles < 0.02 * device.cycles
+
+
+@pytest.mark.parametrize("name", [name for name in BOARDS if name.startswith("ulx3s")])
+def test_the_pll_stays_within_its_data_sheet(name):
+    dividers = Dividers.between(25_000_000, BOARDS[name].clock_hz)
+    oscillator = 25e6 / dividers.reference * dividers.loop
+    assert dividers.reference <= 2
+    assert 400e6 <= oscillator <= 800e6
+    assert oscillator / dividers.output == BOARDS[name].clock_hz
+
+
+def script(path, body):
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(path.stat().st_mode | stat.S_IXUSR)
+    return str(path)
+
+
+def test_a_build_that_misses_timing_fails_and_is_not_cached(tmp_path, monkeypatch):
+    board = BOARDS["icebreaker"]
+    late = "echo \"ERROR: Max frequency for clock 'clk': 31.00 MHz (FAIL at 36.00 MHz)\"; exit 1"
+    monkeypatch.setitem(board.family.tools, "YOSYS", "true")
+    monkeypatch.setitem(board.family.tools, "NEXTPNR_ICE40", script(tmp_path / "nextpnr", late))
+    assert "--timing-allow-fail" not in board.plan().files["build_top.sh"]
+    for _ in range(2):
+        with pytest.raises(builder.BuildError, match="FAIL at 36"):
+            builder.build(board, tmp_path / "cache")
+
+
+def test_flash_calls_the_loader_for_the_board(tmp_path, monkeypatch):
+    log = tmp_path / "log"
+    monkeypatch.setenv("OPENFPGALOADER", script(tmp_path / "loader", f'echo "$@" >> "{log}"'))
+    for name, persistent in (("ulx3s-85f", False), ("ulx3s-12f", True), ("icebreaker", True)):
+        flash.flash(BOARDS[name], "a b.bit", persistent)
+    assert log.read_text().splitlines() == [
+        "-b ulx3s a b.bit",
+        "-b ulx3s -f a b.bit",
+        "-b ice40_generic a b.bit",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("said", "advice"),
+    [
+        ("unable to open ftdi device: -4 (usb_open() failed)", "udev rules"),
+        ("unable to open ftdi device: -3 (device not found)", "finds no board"),
+    ],
+)
+def test_flash_explains_a_failure(tmp_path, monkeypatch, said, advice):
+    monkeypatch.setenv("OPENFPGALOADER", script(tmp_path / "loader", f'echo "{said}"; exit 1'))
+    with pytest.raises(flash.FlashError, match=advice):
+        flash.flash(BOARDS["ulx3s-85f"], "a.bit", False)
+
+
+def test_flash_without_the_loader_says_so_before_it_builds(cli, monkeypatch):
+    monkeypatch.setenv("OPENFPGALOADER", "no-such-loader")
+    assert "apt install openfpgaloader" in cli.refusal("flash", "ulx3s-85f")
+    assert "ulx3s-45f" in cli.refusal("build", "arty")
