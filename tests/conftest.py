@@ -82,3 +82,32 @@ class Cli:
 def cli(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Cli(tmp_path, capsys)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    sync_api = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("Chromium is not on the PATH")
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """At a laptop's size. The test fails if a script does, or if anything is fetched from afar."""
+    context = browser.new_context(
+        viewport={"width": 1366, "height": 768}, permissions=["clipboard-read", "clipboard-write"]
+    )
+    context.set_default_timeout(int(os.environ.get("TO", 60_000)))
+    opened, faults = context.new_page(), []
+    local = ("file:", "data:", "blob:", "http://127.0.0.1")
+    opened.on("pageerror", lambda error: faults.append(error))
+    opened.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    opened.on(
+        "request", lambda request: request.url.startswith(local) or faults.append(request.url)
+    )
+    yield opened
+    context.close()
+    assert not faults

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from amaranth.hdl import ClockSignal, Instance, Module, Signal
+from amaranth.hdl import ClockDomain, ClockSignal, Instance, Module, ResetSignal, Signal
 from amaranth.lib import wiring
-from amaranth.lib.cdc import ResetSynchronizer
+from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In
 
 _MIN_DETECTOR_HZ = 10_000_000
@@ -80,5 +80,10 @@ class Ecp5Clock(wiring.Component):
             o_CLKOS=ClockSignal(),
             o_LOCK=locked,
         )
-        m.submodules.reset = ResetSynchronizer(~locked)
+        # The PLL is in a corner. Plain registers carry its reset across the chip in short hops.
+        m.domains.power_up = power_up = ClockDomain(reset_less=True, local=True)
+        m.d.comb += power_up.clk.eq(ClockSignal())
+        m.submodules.reset = FFSynchronizer(
+            ~locked, ResetSignal(), o_domain="power_up", init=1, stages=5
+        )
         return m

@@ -74,9 +74,6 @@ class Fetcher(wiring.Component):
                 m.next = "TAKE"
 
         m.d.sync += [
-            self.samples.write.eq(response.valid),
-            self.samples.data.eq(response.payload),
-            self.samples.offset.eq(Cat(column, half)),
             filled.eq(0),
             waiting.eq(waiting + filled - self.release),
         ]
@@ -84,5 +81,10 @@ class Fetcher(wiring.Component):
             m.d.sync += column.eq(column + 1)
             with m.If(column == last_column):
                 m.d.sync += [column.eq(0), half.eq(~half), filled.eq(1)]
-        m.d.comb += self.ready.eq(waiting.any())
+        m.d.comb += [
+            self.ready.eq(waiting.any()),
+            self.samples.write.eq(register(m, response.valid, "arrived")),
+            self.samples.data.eq(register(m, response.payload, "word")),
+            self.samples.offset.eq(register(m, Cat(column, half), "place")),
+        ]
         return m

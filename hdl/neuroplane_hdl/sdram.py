@@ -29,8 +29,10 @@ _FIRST_REFRESHES = 8
 _CAS_LATENCY = 2
 _MODE = _CAS_LATENCY << 4
 _ALL_BANKS = 1 << 10
-# From a READ's register here: its pin register, half a memory cycle, the latency, and back in.
-_READ_CYCLES = 1 + 1 + 2 * _CAS_LATENCY
+# The pins are at the chip's edge, so each way has one register for the distance.
+_HOP = 1
+# From a READ's register here: out through its pin, half a memory cycle, the latency, and back.
+_READ_CYCLES = _HOP + 1 + 1 + 2 * _CAS_LATENCY + _HOP
 
 
 class Command(enum.Enum, shape=3):  # type: ignore[call-arg]
@@ -72,7 +74,13 @@ class Sdram(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        request, pins = self.port.request, self.pins
+        request, pins = self.port.request, PINS.create(path=("near",))
+        for name, member in PINS.members.items():
+            near, far = getattr(pins, name), getattr(self.pins, name)
+            source, sink = (near, far) if member.flow == Out else (far, near)
+            hop = Signal(member.shape, init=member.init, name=f"{name}_hop", reset_less=True)
+            m.d.sync += hop.eq(source)
+            m.d.comb += sink.eq(hop)
         # Commands change when the clock falls: in the cycle after `tick`.
         tick = pins.clock
         m.d.sync += tick.eq(~tick)
@@ -151,8 +159,8 @@ class Sdram(wiring.Component):
             m.d.sync += refreshes_due.eq(1)
 
         reading = register(m, serving & ~held.write, "reading")
-        m.d.sync += [
-            self.port.response.payload.eq(pins.dq_in),
-            self.port.response.valid.eq(delayed(m, reading, "returning", _READ_CYCLES)),
+        m.d.comb += [
+            self.port.response.payload.eq(register(m, pins.dq_in, "word")),
+            self.port.response.valid.eq(delayed(m, reading, "returning", _READ_CYCLES + 1)),
         ]
         return m

@@ -308,6 +308,51 @@ def _flash(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _bench(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--workload",
+        action="append",
+        choices=("narrow", "wide", "map-small", "map-deep"),
+        help="default: all four",
+    )
+    command.add_argument(
+        "--shapes", action="store_true", help="time a range of other shapes instead"
+    )
+    command.add_argument(
+        "--no-board", action="store_true", help="skip simulating the full-size board"
+    )
+    command.add_argument(
+        "--seconds", type=float, default=0.25, help="of each timed run; default: 0.25"
+    )
+    _out(command)
+
+
+def _ui(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--port", type=int, default=8765, metavar="N", help="on this computer only; default: 8765"
+    )
+    command.add_argument(
+        "--no-browser", action="store_true", help="print the address without opening it"
+    )
+
+
+def _export(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--tiles", type=int, default=1, metavar="N", help="default: 1")
+    command.add_argument(
+        "--lanes", type=int, default=8, metavar="N", help="in each tile; default: 8"
+    )
+    command.add_argument(
+        "--data-words", type=int, default=1 << 16, metavar="N", help="of the memory that you attach"
+    )
+    _choice(
+        command,
+        "--family",
+        ("generic", "ecp5", "ice40"),
+        "whose RAMs and multipliers; default: generic",
+    )
+    _out(command)
+
+
 _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], object]]] = {
     "view": ("draw a table in 2-D, and say whether its classes separate", _view),
     "survey": ("judge one class in each of many tables", _survey),
@@ -318,10 +363,13 @@ _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], object]]] = 
     "segments": ("draw circle segments, and find the rows that meet limits", _segments),
     "factors": ("find the factor that matters most to an outcome, and its best value", _factors),
     "example": ("write out an example table", _example),
+    "ui": ("open the workbench in a browser", _ui),
     "build": ("build a board's bitstream", _build),
     "flash": ("build a board's bitstream if need be, and load it", _flash),
     "devices": ("list the devices that may be there", lambda command: None),
     "selftest": ("check a board or the simulator against the golden model", _device),
+    "export": ("write the core as Verilog", _export),
+    "bench": ("time training beside other tools", _bench),
     "simulate": ("run a simulated board, and print its serial port", lambda command: None),
 }
 
@@ -344,3 +392,9 @@ def parser() -> argparse.ArgumentParser:
             )
         )
     return top
+
+
+def options_of(name: str) -> list[argparse.Action]:
+    command = argparse.ArgumentParser(add_help=False)
+    _COMMANDS[name][1](command)
+    return [action for action in command._actions if action.option_strings]

@@ -26,7 +26,7 @@ def inert(text: Any) -> Any:
     if not (isinstance(text, str) and text.startswith(_FORMULA_STARTS)):
         return text
     try:
-        float(text)
+        float(text.replace(",", "."))
     except ValueError:
         return f"'{text}"
     return text
@@ -42,6 +42,7 @@ def csv_text(frame: "pd.DataFrame") -> str:
 class Results:
     def __init__(self, staging: Path) -> None:
         self.folder = staging
+        self.picture_names: list[str] = []
         self.destination = staging
         """Where the files are, once the command has finished."""
 
@@ -51,6 +52,7 @@ class Results:
         with styled():
             for name, make in makers.items():
                 save(make(), self.folder / name)
+        self.picture_names += makers
         return list(makers)
 
     def csv(self, name: str, frame: "pd.DataFrame") -> None:
@@ -67,7 +69,7 @@ class Results:
         (self.folder / name).write_text(text, "utf-8", "backslashreplace", newline="\n")
 
 
-def _fresh_folder(name: str) -> Path:
+def fresh_folder(name: str) -> Path:
     DEFAULT_PARENT.mkdir(exist_ok=True)
     for number in count(1):
         folder = DEFAULT_PARENT / (name if number == 1 else f"{name}-{number}")
@@ -93,7 +95,7 @@ def results_folder(
         raise InputError(f"cannot write results to {wanted}: {error.strerror}") from error
     try:
         yield (results := Results(staging))
-        destination = wanted if out else _fresh_folder(default_name)
+        destination = wanted if out else fresh_folder(default_name)
         targets = {file: destination / file.name for file in staging.iterdir()}
         read = {Path(source).resolve() for source in inputs}
         if clash := [

@@ -1,8 +1,10 @@
 """Runs jobs on a device from checkpoint to checkpoint, and keeps account of them."""
 
 import hashlib
+import sys
+import time
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tqdm import tqdm
@@ -12,6 +14,12 @@ from neuroplane_reference.formats import Floats, Words, to_float
 from neuroplane_reference.jobs import Job, Network
 
 from .devices import Device
+from .watching import WATCHER, Glimpse
+
+if TYPE_CHECKING:
+    from .classes import Classes
+
+_GLIMPSE_SECONDS = 0.15
 
 
 def doubling_epochs(last: int, most: int) -> list[int]:
@@ -29,6 +37,7 @@ class Trainer:
     def __init__(self, device: Device, verbose: bool = False) -> None:
         self.device, self._verbose = device, verbose
         self._first_cycle = device.cycles
+        self._watcher = WATCHER.get()
         self._digest = hashlib.sha256()
 
     @property
@@ -54,15 +63,44 @@ class Trainer:
             bar_format="{desc} {percentage:3.0f}% |{bar}| {elapsed}, at most {remaining} left",
         )
 
+    def show(self, glimpse: Glimpse) -> None:
+        if self._watcher is not None:
+            self._watcher(glimpse)
+
     def checkpoints(
-        self, job: Job, weights: Words, stops: Iterable[int], title: str, start: int = 0
+        self,
+        job: Job,
+        weights: Words,
+        stops: Iterable[int],
+        title: str,
+        classes: "Classes | None" = None,
     ) -> Iterator[Words]:
         """The weights at each of the rising steps `stops`. The caller may leave at any of them."""
-        stops = list(stops)
+        stops, step = list(stops), 0
         self.device.check(job)
-        with self.progress(stops[-1] - start, title) as bar:
+        self._stride = sys.maxsize if self._watcher is None else 8
+        with self.progress(stops[-1], title) as bar:
             for stop in stops:
-                if stop > start:
-                    weights = self.device.train(job, weights, start, stop, bar.update)
-                start = stop
+                while step < stop:
+                    steps, began = min(stop - step, self._stride), time.monotonic()
+                    weights = self.device.train(job, weights, step, step + steps, bar.update)
+                    step += steps
+                    self._pace(steps, time.monotonic() - began)
+                    self.show(
+                        Glimpse(
+                            title,
+                            job,
+                            weights[0],
+                            step,
+                            stops[-1],
+                            steps * len(weights),
+                            0,
+                            classes,
+                        )
+                    )
                 yield weights
+
+    def _pace(self, steps: int, seconds: float) -> None:
+        """A watcher wants short stretches. Where they end has no effect on the weights."""
+        if self._watcher is not None and steps == self._stride:
+            self._stride = max(8, int(steps * min(4, _GLIMPSE_SECONDS / max(seconds, 1e-6))))

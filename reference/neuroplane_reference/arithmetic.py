@@ -11,7 +11,10 @@ from .formats import (
     HALF,
     ONE,
     OPERAND_HEADROOM_BITS,
+    SLOPE_MIDDLE,
+    SLOPE_SHIFT,
     TABLE_SIZE,
+    UPDATE_SHIFT,
     Words,
 )
 from .vectors import WIDTH, Vector
@@ -42,12 +45,11 @@ def to_vectors(rows: Words) -> Words:
 
 @inlined
 def safe_run(operands: Words, first: int, count: int) -> int:
-    """How many products of any weights and these operands can be added in 32 bits."""
-    gathered = v.splat(0)
+    """How many products of any weights and these operands, or a bias, fit 32 bits, less one."""
+    gathered = v.splat(ONE - 1)
     for index in range(first, first + count):
         gathered = v.widest(gathered, v.load(operands, index))
-    terms = np.uint32(2**16 - 1) // np.uint32(v.bound(gathered))
-    return max(PAIR, int(np.int64(terms)) & -PAIR)
+    return int(np.int64(np.uint32(2**16) // np.uint32(v.bound(gathered)))) & -PAIR
 
 
 @inlined
@@ -65,7 +67,7 @@ def dot(
         low = v.two_products(weight, operand, v.splat(HALF), v.splat(1))
     while term < paired:
         end = min(term + run, paired)
-        # Two products can reach +2**31 but never -2**31, so one less always fits.
+        # A run can reach +2**31 but never -2**31, so one less always fits.
         part = v.splat_sums(-1)
         while term < end:
             weight, operand = v.load(weights, at), v.load(operands, first + term)
@@ -101,6 +103,19 @@ def look_up(table: Words, indices: Words, results: Words, first: int, count: int
 
 
 @inlined
+def slope(output: Vector, tilt: int, lift: int) -> Vector:
+    """The entry of an activation's table of slopes."""
+    middle = v.add(
+        v.shift_left(v.shift_right(output, SLOPE_SHIFT), SLOPE_SHIFT), v.splat(SLOPE_MIDDLE)
+    )
+    # Three bits of shifting turn the 15 that multiply_high drops into FRACTION_BITS.
+    product = v.multiply_high(
+        v.shift_left(middle, 2), v.shift_left(v.subtract(v.splat(tilt), middle), 1)
+    )
+    return v.add(product, v.splat(lift))
+
+
+@inlined
 def update_operand(operand: Vector, fineness: int) -> Vector:
     """Drop the bits that the hardware drops, and align the rest for `updated`."""
     return v.shift_left(v.shift_right(operand, fineness), fineness + OPERAND_HEADROOM_BITS)
@@ -113,4 +128,26 @@ def updated(weight: Vector, step: Vector, aligned: Vector, dither: int, fineness
     The dither word is `dither`, then a one, then zeros. That one is `multiply_high`'s rounding.
     """
     change = v.add(v.multiply_high(step, aligned), v.splat(dither))
-    return v.add(weight, v.shift_right(change, DITHER_BITS + fineness))
+    return v.add(
+        weight, v.multiply_floor(change, v.splat(1 << UPDATE_SHIFT - DITHER_BITS - fineness))
+    )
+
+
+@inlined
+def update_row(
+    weights: Words, at: int, step: Vector, aligned: Words, count: int, dither: int, fineness: int
+) -> None:
+    """`updated` for `count` weights, four at a time where it can, which LLVM will not do itself."""
+    for first in range(0, count - 3, 4):
+        for term in (first, first + 1, first + 2, first + 3):
+            v.store(
+                weights,
+                at + term,
+                updated(v.load(weights, at + term), step, v.load(aligned, term), dither, fineness),
+            )
+    for term in range(count & -4, count):
+        v.store(
+            weights,
+            at + term,
+            updated(v.load(weights, at + term), step, v.load(aligned, term), dither, fineness),
+        )

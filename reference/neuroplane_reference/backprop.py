@@ -15,15 +15,14 @@ from .arithmetic import (
     look_up,
     multiply,
     safe_run,
+    slope,
     to_vectors,
     update_operand,
-    updated,
+    update_row,
 )
 from .formats import (
     ERROR_GAIN_BITS,
     ONE,
-    SLOPE_SHIFT,
-    TABLE_SIZE,
     Indices,
     Words,
 )
@@ -38,7 +37,8 @@ class _State(NamedTuple):
     weight_starts: Indices
     signal_starts: Indices
     values: Words
-    slopes: Words
+    tilt: int
+    lift: int
     curved_layers: int
     weights: Words
     signals: Words
@@ -62,8 +62,8 @@ def _state(network: Network, weights: Words) -> _State:
         weight_starts=np.array(network.layer_starts, np.int64),
         signal_starts=signal_starts,
         values=values,
-        # Re-indexed by the sum, so that one index serves both tables.
-        slopes=network.activation.slopes[(values >> SLOPE_SHIFT) + TABLE_SIZE // 2],
+        tilt=network.activation.tilt,
+        lift=network.activation.lift,
         curved_layers=len(sizes) - 1 - network.linear_output,
         weights=to_vectors(weights),
         signals=signals,
@@ -80,7 +80,7 @@ def _forward(net: _State, row: Words, layers: int) -> None:
     for layer in range(layers):
         terms, neurons = net.sizes[layer] + 1, net.sizes[layer + 1]
         inputs, outputs = net.signal_starts[layer], net.signal_starts[layer + 1]
-        start, run = net.weight_starts[layer], safe_run(net.signals, inputs, terms)
+        start, run = net.weight_starts[layer], safe_run(net.signals, inputs, terms - 1)
         for neuron in range(neurons):
             sums = dot(net.weights, start + neuron * terms, 1, net.signals, inputs, terms, run)
             v.store(net.signals, outputs + neuron, sums)
@@ -92,16 +92,13 @@ def _forward(net: _State, row: Words, layers: int) -> None:
 @inlined
 def _backward(net: _State, row: Words) -> None:
     last = len(net.sizes) - 1
-    slopes = net.scratch
-    for layer in range(1, net.curved_layers + 1):
-        look_up(net.slopes, net.indices, slopes, net.signal_starts[layer], net.sizes[layer])
-
     first_target = len(row) - net.sizes[last]
     for neuron in range(net.sizes[last]):
         at = net.signal_starts[last] + neuron
-        miss = v.subtract(v.splat(row[first_target + neuron]), v.load(net.signals, at))
-        slope = v.load(slopes, at) if net.curved_layers == last else v.splat(ONE)
-        v.store(net.errors, at, multiply(miss, v.shift_left(slope, ERROR_GAIN_BITS)))
+        output = v.load(net.signals, at)
+        miss = v.subtract(v.splat(row[first_target + neuron]), output)
+        gain = slope(output, net.tilt, net.lift) if net.curved_layers == last else v.splat(ONE)
+        v.store(net.errors, at, multiply(miss, v.shift_left(gain, ERROR_GAIN_BITS)))
 
     for layer in range(last - 1, 0, -1):
         neurons, terms = net.sizes[layer], net.sizes[layer + 1]
@@ -109,7 +106,8 @@ def _backward(net: _State, row: Words) -> None:
         start, run = net.weight_starts[layer], safe_run(net.errors, above, terms)
         for neuron in range(neurons):
             blame = dot(net.weights, start + neuron, neurons + 1, net.errors, above, terms, run)
-            v.store(net.errors, here + neuron, multiply(blame, v.load(slopes, here + neuron)))
+            gain = slope(v.load(net.signals, here + neuron), net.tilt, net.lift)
+            v.store(net.errors, here + neuron, multiply(blame, gain))
 
 
 @inlined
@@ -123,9 +121,7 @@ def _update(net: _State, rate: int, dither: int, fineness: int) -> None:
             error = v.load(net.errors, net.signal_starts[layer + 1] + neuron)
             step = multiply(error, v.splat(rate))
             first = net.weight_starts[layer] + neuron * terms
-            for term in range(terms):
-                weight, operand = v.load(net.weights, first + term), v.load(operands, term)
-                v.store(net.weights, first + term, updated(weight, step, operand, dither, fineness))
+            update_row(net.weights, first, step, operands, terms, dither, fineness)
 
 
 @compiled

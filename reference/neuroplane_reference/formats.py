@@ -36,6 +36,7 @@ TABLE_SIZE = 1 << TABLE_BITS
 # The activation table spans +-4 and the slope table +-1.
 ACTIVATION_SHIFT = 5
 SLOPE_SHIFT = 3
+SLOPE_MIDDLE = 1 << SLOPE_SHIFT - 1
 
 # Squared grid distance times a map's reach keeps more bits than other products do.
 GRID_SHIFT = 4

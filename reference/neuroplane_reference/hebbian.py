@@ -14,7 +14,7 @@ from .arithmetic import (
     multiply,
     to_vectors,
     update_operand,
-    updated,
+    update_row,
 )
 from .formats import ONE, WORD_MAX, Indices, Words
 from .jobs import HebbianJob
@@ -57,16 +57,11 @@ def _train(
             v.store(scratch, column, activation_index(v.subtract(v.load(inputs, column), feedback)))
         look_up(power_table, scratch, scratch, 0, columns)
 
+        for column in range(columns):
+            v.store(scratch, column, update_operand(v.load(scratch, column), fineness))
         for output in range(count):
             size = multiply(v.load(outputs, output), v.splat(rates[step]))
-            for column in range(columns):
-                at, push = (
-                    output * columns + column,
-                    update_operand(v.load(scratch, column), fineness),
-                )
-                v.store(
-                    weights, at, updated(v.load(weights, at), size, push, dithers[step], fineness)
-                )
+            update_row(weights, output * columns, size, scratch, columns, dithers[step], fineness)
 
 
 def train(job: HebbianJob, weights: Words, start: int, order: Indices) -> Words:

@@ -21,82 +21,139 @@ from .formats import (
 from .jobs import MapJob
 from .vectors import WIDTH
 
+Pairs = NDArray[np.int32]
+
+_FARTHEST = 2**31 - 1
+
 
 class _Search(NamedTuple):
-    """The codebook holds, for each WIDTH units, one vector for each column."""
+    """For each WIDTH units and each two columns, the codebook has two vectors of (x, y) pairs."""
 
     codebook: Words
     units: int
     run: int
-    sample: Words
-    parts: NDArray[np.int32]
+    """How many pairs of columns can be summed in 32 bits."""
+    parts: Pairs
     totals: Indices
 
 
 class _Neighbours(NamedTuple):
-    """`steps` is indexed by the winner's row parity, the row offset and the column offset."""
+    """`steps` is indexed by the winner's row parity, the row offset and the column offset.
+
+    A step is stored twice over, as a pair, to match the codebook.
+    """
 
     distances: NDArray[np.int32]
     kernel: Words
-    steps: Words
+    steps: Pairs
     row_moves: NDArray[np.bool_]
     unit_steps: Words
+    unit_pairs: Pairs
+    """The same memory as `unit_steps`."""
+
+
+def _paired(rows: Words) -> Pairs:
+    even = np.pad(rows, ((0, 0), (0, 1))) if rows.shape[1] % PAIR else np.ascontiguousarray(rows)
+    return even.view(np.int32)
 
 
 def _search(codebook: Words, largest_difference: int) -> _Search:
-    units, columns = codebook.shape
-    padded = np.pad(codebook, ((0, -units % WIDTH), (0, columns % PAIR)))
-    vectors = empty_vectors(padded.size // WIDTH)
-    vectors[:] = padded.reshape(-1, WIDTH, padded.shape[1]).swapaxes(1, 2).reshape(-1, WIDTH)
-    run = (2**31 - 1) // max(largest_difference, 1) ** 2 // PAIR * PAIR
-    parts, totals = np.zeros(len(padded), np.int32), np.zeros(units, np.int64)
-    return _Search(vectors, units, run, empty_vectors(padded.shape[1]), parts, totals)
+    units = len(codebook)
+    pairs = np.pad(_paired(codebook), ((0, -units % WIDTH), (0, 0)))
+    vectors = empty_vectors(pairs.size * PAIR // WIDTH)
+    vectors.view(np.int32).ravel()[:] = (
+        pairs.reshape(-1, WIDTH, pairs.shape[1]).swapaxes(1, 2).ravel()
+    )
+    run = (_FARTHEST - 1) // max(largest_difference, 1) ** 2 // PAIR
+    return _Search(
+        vectors,
+        units,
+        run,
+        empty_vectors(PAIR * len(pairs) // WIDTH).view(np.int32).ravel(),
+        np.zeros(units, np.int64),
+    )
 
 
 @inlined
-def _first_least(values: np.ndarray, count: int) -> int:
-    # Two passes without a branch, which the compiler turns into vector instructions.
-    least = values[0]
-    for index in range(count):
-        least = min(least, values[index])
-    first = np.int32(count)
-    for index in range(count):
-        first = min(first, np.int32(index) if values[index] == least else np.int32(count))
-    return int(first)
+def _first_least(parts: Pairs, least: v.Sums, unseen: int) -> int:
+    """`least` is the lane-wise minimum of the blocks before `unseen`."""
+    for block in range(unseen, len(parts) // WIDTH):
+        least = v.lesser(least, v.load_sums(parts, block))
+    lowest = v.lowest(least)
+    for block in range(len(parts) // WIDTH):
+        lane = v.first_equal(v.load_sums(parts, block), lowest)
+        if lane < WIDTH:
+            return int(block * WIDTH + lane)
+    return 0
 
 
 @inlined
-def _squared_distances(search: _Search, first: int, stop: int) -> None:
-    """Each unit's squared distance from the sample over some columns, into `parts`."""
-    columns = len(search.sample)
-    for block in range(len(search.parts) // WIDTH):
-        part = v.splat_sums(0)
-        for column in range(first, stop, PAIR):
-            at = block * columns + column
-            one = v.subtract(v.load(search.codebook, at), v.load(search.sample, column))
-            two = v.subtract(v.load(search.codebook, at + 1), v.load(search.sample, column + 1))
-            part = v.add_sums(part, v.two_products(one, one, two, two))
-        v.store_sums(search.parts, block, part)
+def _squares(total: v.Sums, codebook: Words, at: int, sample: v.Vector) -> v.Sums:
+    first, second = v.load(codebook, at), v.load(codebook, at + 1)
+    return v.add_sums(
+        total, v.paired_squares(v.subtract(sample, first), v.subtract(sample, second))
+    )
 
 
 @inlined
-def _winner(search: _Search, row: Words, barred: int) -> int:
+def _in_fours(search: _Search) -> int:
+    """How many blocks make whole fours with no padding in them."""
+    return search.units // WIDTH & -4
+
+
+@inlined
+def _squared_distances(search: _Search, row: Pairs, first: int, stop: int) -> v.Sums:
+    """Each unit's squared distance from `row` over some pairs of columns, into `parts`.
+
+    Gives the lane-wise minimum of the blocks that are taken in fours.
+    """
+    least = v.splat_sums(_FARTHEST)
+    blocks, stride = len(search.parts) // WIDTH, PAIR * len(row)
+    # Four blocks share each pair of the sample, and the loop's own cost.
+    for block in range(0, _in_fours(search), 4):
+        a = b = c = d = v.splat_sums(0)
+        for pair in range(first, stop):
+            at, sample = block * stride + PAIR * pair, v.splat_pair(row[np.uint64(pair)])
+            a, b = (
+                _squares(a, search.codebook, at, sample),
+                _squares(b, search.codebook, at + stride, sample),
+            )
+            at += 2 * stride
+            c, d = (
+                _squares(c, search.codebook, at, sample),
+                _squares(d, search.codebook, at + stride, sample),
+            )
+        for offset, part in enumerate((a, b, c, d)):
+            v.store_sums(search.parts, block + offset, part)
+            least = v.lesser(least, part)
+    for block in range(_in_fours(search), blocks):
+        a = v.splat_sums(0)
+        for pair in range(first, stop):
+            a = _squares(a, search.codebook, block * stride + PAIR * pair, v.splat_pair(row[pair]))
+        v.store_sums(search.parts, block, a)
+    return least
+
+
+@inlined
+def _winner(search: _Search, row: Pairs, barred: int) -> int:
     """The nearest unit other than `barred`, and the lowest on a tie. Distances are exact."""
-    columns = len(search.sample)
-    for column in range(len(row)):
-        v.store(search.sample, column, v.splat(row[column]))
-    if columns <= search.run:
-        _squared_distances(search, 0, columns)
+    if len(row) <= search.run:
+        least, seen = _squared_distances(search, row, 0, len(row)), _in_fours(search)
+        for unit in range(search.units, len(search.parts)):
+            search.parts[np.uint64(unit)] = _FARTHEST
         if barred >= 0:
-            search.parts[barred] = 2**31 - 1
-        return _first_least(search.parts, search.units)
-    for first in range(0, columns, search.run):
-        _squared_distances(search, first, min(first + search.run, columns))
+            search.parts[barred] = _FARTHEST
+            least, seen = v.splat_sums(_FARTHEST), 0
+        return _first_least(search.parts, least, seen)
+    for first in range(0, len(row), search.run):
+        _squared_distances(search, row, first, min(first + search.run, len(row)))
         for unit in range(search.units):
             search.totals[unit] = search.parts[unit] + (search.totals[unit] if first else 0)
-    if barred >= 0:
-        search.totals[barred] = 2**63 - 1
-    return _first_least(search.totals, search.units)
+    winner = 1 if barred == 0 else 0
+    for unit in range(search.units):
+        if unit != barred and search.totals[unit] < search.totals[winner]:
+            winner = unit
+    return winner
 
 
 @inlined
@@ -112,39 +169,55 @@ def _begin_stage(near: _Neighbours, rate: int, reach: int) -> None:
                 )
                 factor = near.kernel[middle + max(-middle, min(index, middle - 1))]
                 step = (np.int64(factor) * rate + HALF) >> FRACTION_BITS
-                near.steps[parity, row, column] = step
+                near.steps[parity, row, column] = step << 16 | step & 0xFFFF
                 near.row_moves[parity, row] |= step != 0
 
 
 @inlined
-def _move(search: _Search, near: _Neighbours, flat_steps: Words, winner: int, dither: int) -> None:
+def _pull(codebook: Words, at: int, step: v.Vector, sample: v.Vector, dither: int) -> None:
+    weight = v.load(codebook, at)
+    v.store(
+        codebook,
+        at,
+        updated(weight, step, update_operand(v.subtract(weight, sample), 0), dither, 0),
+    )
+
+
+@inlined
+def _move(search: _Search, near: _Neighbours, row: Pairs, winner: int, dither: int) -> None:
     parities, row_offsets, column_offsets = near.steps.shape
-    rows, width, columns = (row_offsets + 1) // 2, (column_offsets + 1) // 2, len(search.sample)
-    winner_row = np.uint32(winner) // np.uint32(width)
+    rows, width = (row_offsets + 1) // 2, (column_offsets + 1) // 2
+    winner_row = np.int64(np.uint32(winner) // np.uint32(width))
     parity, left = winner_row & (parities - 1), width - 1 - (winner - winner_row * width)
-    for row in range(rows):
-        offset = rows - 1 + row - winner_row
-        if near.row_moves[parity, offset]:
-            steps = near.steps[parity, offset]
+    lowest, highest = rows, -1
+    for grid_row in range(rows):
+        offset = np.uint64(rows - 1 + grid_row - winner_row)
+        if near.row_moves[np.uint64(parity), offset]:
+            lowest, highest, steps = min(lowest, grid_row), grid_row, near.steps[parity, offset]
             for column in range(width):
-                flat_steps[np.uint64(row * width + column)] = steps[np.uint64(left + column)]
-    for block in range(len(near.unit_steps)):
-        step = v.load(near.unit_steps, block)
-        if v.any_set(step):
-            v.store(near.unit_steps, block, v.splat(0))
-            for column in range(columns):
-                at = block * columns + column
-                weight = v.load(search.codebook, at)
-                away = update_operand(v.subtract(weight, v.load(search.sample, column)), 0)
-                v.store(search.codebook, at, updated(weight, step, away, dither, 0))
+                near.unit_pairs[np.uint64(grid_row * width + column)] = steps[
+                    np.uint64(left + column)
+                ]
+
+    for block in range(lowest * width // WIDTH, -(-(highest + 1) * width // WIDTH)):
+        first, second = (
+            v.load(near.unit_steps, PAIR * block),
+            v.load(near.unit_steps, PAIR * block + 1),
+        )
+        if v.any_set(first) or v.any_set(second):
+            for pair in range(len(row)):
+                at, sample = PAIR * (block * len(row) + pair), v.splat_pair(row[pair])
+                _pull(search.codebook, at, first, sample, dither)
+                _pull(search.codebook, at + 1, second, sample, dither)
+            v.store(near.unit_steps, PAIR * block, v.splat(0))
+            v.store(near.unit_steps, PAIR * block + 1, v.splat(0))
 
 
 @compiled
 def _train(
     search: _Search,
     near: _Neighbours,
-    flat_steps: Words,
-    rows: Words,
+    rows: Pairs,
     order: Indices,
     schedule: tuple[Words, Words, Words],
 ) -> None:
@@ -152,11 +225,12 @@ def _train(
     for step in range(len(order)):
         if step == 0 or rates[step] != rates[step - 1] or reaches[step] != reaches[step - 1]:
             _begin_stage(near, rates[step], reaches[step])
-        _move(search, near, flat_steps, _winner(search, rows[order[step]], -1), dithers[step])
+        row = rows[order[step]]
+        _move(search, near, row, _winner(search, row, -1), dithers[step])
 
 
 @compiled
-def _rank(search: _Search, rows: Words, nearest: Indices) -> None:
+def _rank(search: _Search, rows: Pairs, nearest: Indices) -> None:
     for index in range(len(rows)):
         barred = np.int64(-1)
         for rank in range(nearest.shape[1]):
@@ -170,12 +244,14 @@ def _neighbours(job: MapJob) -> _Neighbours:
     ]
     ticks = column * grid.ticks + (parity + row) % grid.ticks - parity
     distances = (tables.row_terms(row) + tables.column_terms(ticks)).astype(np.int32)
+    unit_steps = empty_vectors(PAIR * -(-grid.units // WIDTH))
     return _Neighbours(
         distances=distances,
         kernel=tables.kernel,
-        steps=np.zeros(distances.shape, np.int16),
+        steps=np.zeros(distances.shape, np.int32),
         row_moves=np.zeros(distances.shape[:2], np.bool_),
-        unit_steps=empty_vectors(-(-grid.units // WIDTH)),
+        unit_steps=unit_steps,
+        unit_pairs=unit_steps.view(np.int32).ravel(),
     )
 
 
@@ -187,9 +263,16 @@ def train(job: MapJob, weights: Words, start: int, order: Indices) -> Words:
     search, near = _search(weights.reshape(units, columns), MAP_MAX), _neighbours(job)
     reaches = job.schedule.reaches[job.schedule.stages(start, stop)]
     schedule = job.rates(start, stop), reaches, job.dithers(start, stop)
-    _train(search, near, near.unit_steps.ravel(), np.ascontiguousarray(job.rows), order, schedule)
-    by_unit = search.codebook.reshape(-1, len(search.sample), WIDTH).swapaxes(1, 2)
-    return by_unit.reshape(-1, len(search.sample))[:units, :columns].reshape(1, -1)
+    # Only the rows that are visited, so that a short call on a long table stays cheap.
+    rows, order = (
+        (job.rows[order], np.arange(len(order)))
+        if len(order) < len(job.rows)
+        else (job.rows, order)
+    )
+    _train(search, near, _paired(rows), order, schedule)
+    by_unit = search.codebook.view(np.int32).reshape(-1, -(-columns // PAIR), WIDTH).swapaxes(1, 2)
+    words = np.ascontiguousarray(by_unit).view(np.int16).reshape(-1, columns + columns % PAIR)
+    return words[:units, :columns].reshape(1, -1)
 
 
 def nearest_units(codebook: Words, rows: Words, count: int = 1) -> Indices:
@@ -198,5 +281,5 @@ def nearest_units(codebook: Words, rows: Words, count: int = 1) -> Indices:
         raise ValueError(f"the map has {codebook.shape[1]} columns, got {rows.shape[1]}")
     spread = max(int(rows.max(initial=0)), largest_magnitude(codebook)) - int(rows.min(initial=0))
     nearest = np.empty((len(rows), count), np.int64)
-    _rank(_search(codebook, spread), np.ascontiguousarray(rows), nearest)
+    _rank(_search(codebook, spread), _paired(rows), nearest)
     return nearest

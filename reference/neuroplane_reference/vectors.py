@@ -20,7 +20,7 @@ WIDTH = 16
 Vector = Any
 Sums = Any
 
-_I16, _I32 = ir.IntType(16), ir.IntType(32)
+_I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
 _NARROW, _WIDE = ir.VectorType(_I16, WIDTH), ir.VectorType(_I32, WIDTH)
 _HALF_WIDE = ir.VectorType(_I32, WIDTH // 2)
 
@@ -38,7 +38,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _vector, _sums, _integer = _VectorType(16), _VectorType(32), types.int64
-_array = types.Array(types.int16, 2, "C")
+_array, _sum_array = types.Array(types.int16, 2, "C"), types.Array(types.int32, 1, "C")
 
 
 class _Emitter:
@@ -54,16 +54,18 @@ class _Emitter:
 
     def splat(self, scalar: ir.Value, kind: ir.VectorType) -> ir.Value:
         one = self.ir.insert_element(kind(None), self.ir.trunc(scalar, kind.element), _I32(0))
-        return self.pick(one, one, [0] * WIDTH)
+        return self.pick(one, one, [0] * kind.count)
 
     def call(self, name: str, *operands: ir.Value, result: ir.Type | None = None) -> ir.Value:
         signature = ir.FunctionType(result or operands[0].type, [each.type for each in operands])
         function = cgutils.get_or_insert_function(self.ir.module, signature, name)
         return self.ir.call(function, operands)
 
-    def address(self, array: ir.Value, index: ir.Value) -> ir.Value:
-        data = self.context.make_array(_array)(self.context, self.ir, array).data
-        return self.ir.gep(self.ir.bitcast(data, _NARROW.as_pointer()), [index])
+    def address(
+        self, array: ir.Value, index: ir.Value, kind: Any = _array, vector: ir.Type = _NARROW
+    ) -> ir.Value:
+        data = self.context.make_array(kind)(self.context, self.ir, array).data
+        return self.ir.gep(self.ir.bitcast(data, vector.as_pointer()), [index])
 
 
 def _operation(result: Any, *operands: Any) -> Callable[[Callable[..., ir.Value]], Any]:
@@ -140,25 +142,46 @@ def multiply_high(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
     return emit.ir.trunc(emit.ir.ashr(rounded, _WIDE([15] * WIDTH)), _NARROW)
 
 
+@_operation(_vector, _vector, _vector)
+def multiply_floor(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """(a * b) >> 16. By a power of two, it is quicker than a shift by a variable amount."""
+    product = emit.ir.mul(emit.ir.sext(a, _WIDE), emit.ir.sext(b, _WIDE))
+    return emit.ir.trunc(emit.ir.ashr(product, _WIDE([16] * WIDTH)), _NARROW)
+
+
 # Sums hold their lanes in the order that x86's unpack and pack instructions need no shuffle for.
 _SUM_LANES = [0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15]
+
+
+def _neighbour_products(emit: _Emitter, left: ir.Value, right: ir.Value) -> ir.Value:
+    """left * right, with each two neighbouring lanes added: half as many lanes, of 32 bits."""
+    if emit.avx2:
+        return emit.call("llvm.x86.avx2.pmadd.wd", left, right, result=_HALF_WIDE)
+    products = emit.ir.mul(emit.ir.sext(left, _WIDE), emit.ir.sext(right, _WIDE))
+    return emit.ir.add(*(emit.pick(products, products, [*range(n, WIDTH, 2)]) for n in (0, 1)))
 
 
 @_operation(_sums, _vector, _vector, _vector, _vector)
 def two_products(emit: _Emitter, a: ir.Value, b: ir.Value, c: ir.Value, d: ir.Value) -> ir.Value:
     """a * b + c * d in 32 bits."""
-    build = emit.ir
     halves = []
     for lanes in (_SUM_LANES[: WIDTH // 2], _SUM_LANES[WIDTH // 2 :]):
         paired = [index for lane in lanes for index in (lane, WIDTH + lane)]
-        left, right = emit.pick(a, c, paired), emit.pick(b, d, paired)
-        if emit.avx2:
-            halves.append(emit.call("llvm.x86.avx2.pmadd.wd", left, right, result=_HALF_WIDE))
-            continue
-        products = build.mul(build.sext(left, _WIDE), build.sext(right, _WIDE))
-        even, odd = (emit.pick(products, products, [*range(first, WIDTH, 2)]) for first in (0, 1))
-        halves.append(build.add(even, odd))
+        halves.append(_neighbour_products(emit, emit.pick(a, c, paired), emit.pick(b, d, paired)))
     return emit.pick(halves[0], halves[1], [*range(WIDTH)])
+
+
+@_operation(_sums, _vector, _vector)
+def paired_squares(emit: _Emitter, first: ir.Value, second: ir.Value) -> ir.Value:
+    """x**2 + y**2 for each pair of neighbouring lanes in the two vectors, in their own order."""
+    halves = [_neighbour_products(emit, vector, vector) for vector in (first, second)]
+    return emit.pick(halves[0], halves[1], [*range(WIDTH)])
+
+
+@_operation(_vector, _integer)
+def splat_pair(emit: _Emitter, pair: ir.Value) -> ir.Value:
+    """The two words of a 32-bit number, side by side in every two lanes."""
+    return emit.ir.bitcast(emit.splat(pair, _HALF_WIDE), _NARROW)
 
 
 @_operation(_sums, _integer)
@@ -194,14 +217,32 @@ def saturate(emit: _Emitter, sums: ir.Value) -> ir.Value:
     return emit.pick(words, words, [_SUM_LANES.index(lane) for lane in range(WIDTH)])
 
 
-@_operation(types.none, types.Array(types.int32, 1, "C"), _integer, _sums)
+@_operation(_sums, _sum_array, _integer)
+def load_sums(emit: _Emitter, array: ir.Value, index: ir.Value) -> ir.Value:
+    return emit.ir.load(emit.address(array, index, _sum_array, _WIDE), align=4)
+
+
+@_operation(types.none, _sum_array, _integer, _sums)
 def store_sums(emit: _Emitter, array: ir.Value, index: ir.Value, sums: ir.Value) -> ir.Value:
-    data = emit.context.make_array(types.Array(types.int32, 1, "C"))(
-        emit.context, emit.ir, array
-    ).data
-    ordered = emit.pick(sums, sums, [_SUM_LANES.index(lane) for lane in range(WIDTH)])
-    emit.ir.store(ordered, emit.ir.gep(emit.ir.bitcast(data, _WIDE.as_pointer()), [index]), align=4)
+    emit.ir.store(sums, emit.address(array, index, _sum_array, _WIDE), align=4)
     return emit.context.get_dummy_value()
+
+
+@_operation(_sums, _sums, _sums)
+def lesser(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    return emit.call(f"llvm.smin.v{WIDTH}i32", a, b)
+
+
+@_operation(_integer, _sums)
+def lowest(emit: _Emitter, sums: ir.Value) -> ir.Value:
+    return emit.ir.sext(emit.call(f"llvm.vector.reduce.smin.v{WIDTH}i32", sums, result=_I32), _I64)
+
+
+@_operation(_integer, _sums, _integer)
+def first_equal(emit: _Emitter, sums: ir.Value, value: ir.Value) -> ir.Value:
+    """The first lane that holds `value`, or WIDTH if none does."""
+    matches = emit.ir.icmp_signed("==", sums, emit.splat(value, _WIDE))
+    return emit.ir.zext(emit.ir.cttz(emit.ir.bitcast(matches, _I16), ir.IntType(1)(0)), _I64)
 
 
 @_operation(types.boolean, _vector)
@@ -221,4 +262,4 @@ def widest(emit: _Emitter, so_far: ir.Value, vector: ir.Value) -> ir.Value:
 def bound(emit: _Emitter, gathered: ir.Value) -> ir.Value:
     """At least the largest magnitude that `widest` has seen, and at most twice it."""
     bits = emit.call(f"llvm.vector.reduce.or.v{WIDTH}i16", gathered, result=_I16)
-    return emit.ir.add(emit.ir.zext(bits, ir.IntType(64)), ir.IntType(64)(1))
+    return emit.ir.add(emit.ir.zext(bits, _I64), _I64(1))

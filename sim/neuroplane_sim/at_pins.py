@@ -7,10 +7,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from neuroplane_boards.board import Board
+from neuroplane_hdl.verilog import rtlil_to_verilog
 from neuroplane_hdl.wire import BAUD
 
 from .ecp5_models import ECP5_MODELS
-from .top import model_text, rtlil_to_verilog, sdram_period
+from .top import model_text, sdram_period
 
 
 def _surround(board: Board, chip: str, ports: str, others: str, baud_error: float) -> str:

@@ -20,16 +20,16 @@ class SimulatorError(Exception):
     pass
 
 
-def _source_hash(geometry: Geometry) -> str:
+def _source_hash(geometry: Geometry, sdram_clock_hz: int) -> str:
     """Of the source files, since elaborating the design to hash it would take seconds."""
     sources = [
         *Path(neuroplane_hdl.__file__).parent.glob("*.py"),
         *(_HERE / name for name in ("harness.cpp", "models.py", "top.py", "verilate.py")),
-        _HERE / "verilog" / "model_ram.v",
+        *(_HERE / "verilog" / f"{name}.v" for name in ("model_ram", "sdram_model")),
         Path(formats.__file__),
         Path(sampling.__file__),
     ]
-    digest = hashlib.sha256(f"{geometry} {os.uname().machine}".encode())
+    digest = hashlib.sha256(f"{geometry} {sdram_clock_hz} {os.uname().machine}".encode())
     for path in sorted(sources):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
@@ -43,21 +43,23 @@ def _check_verilator() -> None:
         )
 
 
-def simulator_program(geometry: Geometry, cache: Path) -> Path:
+def simulator_program(geometry: Geometry, cache: Path, sdram_clock_hz: int = 0) -> Path:
+    """With a clock, the data is in modelled SDRAM, and otherwise in plain RAM."""
     if os.name != "posix":
         raise SimulatorError("the sim device needs Linux, macOS or WSL")
-    program = cache / f"simulator-{_source_hash(geometry)}"
+    program = cache / f"simulator-{_source_hash(geometry, sdram_clock_hz)}"
     if not program.exists():
         _check_verilator()
         from neuroplane_hdl.core import Core
 
         from .models import ModelPrimitives
-        from .top import WithMemory, to_verilog
+        from .top import ModelledSdram, WithMemory, to_verilog
 
         _log.info("Compiling the simulator; later runs reuse it.")
-        compile_program(
-            to_verilog(WithMemory(Core(geometry, ModelPrimitives()), geometry)), program
-        )
+        memory = ModelledSdram(geometry, sdram_clock_hz) if sdram_clock_hz else None
+        design = WithMemory(Core(geometry, ModelPrimitives()), geometry, memory)
+        # A large array takes the compiler far longer than it will ever run.
+        compile_program(to_verilog(design), program, "-O2" if geometry.tiles <= 4 else "-Og")
     return program
 
 

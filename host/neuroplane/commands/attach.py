@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Attachment:
-    """Opens nothing until it is asked, so that a bad file is refused before a simulator compiles."""
+    """Opens nothing unasked, so that a bad file is refused before a simulator compiles."""
 
     def __init__(self, arguments: Namespace, resources: ExitStack) -> None:
         self._names: list[str] = getattr(arguments, "device", None) or ["cpu"]
@@ -48,9 +48,17 @@ class Attachment:
 
 
 @contextmanager
-def attached(arguments: Namespace) -> Iterator[Attachment]:
-    """Checkpoints outlive a command only if it does not finish."""
+def attached(arguments: Namespace, resumable: bool) -> Iterator[Attachment]:
+    """Checkpoints outlive a command only if it is `resumable` and does not finish."""
     with ExitStack() as resources:
-        yield (attachment := Attachment(arguments, resources))
-        if attachment.journal is not None:
-            attachment.journal.forget()
+        attachment, finished = Attachment(arguments, resources), False
+        try:
+            yield attachment
+            finished = True
+        except KeyboardInterrupt as interruption:
+            if attachment.journal is not None and attachment.journal.checkpoints_kept:
+                interruption.add_note("the same command resumes from the last checkpoint")
+            raise
+        finally:
+            if attachment.journal is not None and (finished or not resumable):
+                attachment.journal.forget()

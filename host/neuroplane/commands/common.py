@@ -4,7 +4,7 @@ import re
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,15 @@ from ..report.page import Report
 from ..results import Results, results_folder
 from ..tables import ReadOptions, Table, read_table
 from ..wording import printable
+
+
+@dataclass(frozen=True)
+class Finished:
+    """What an analysis leaves for a caller other than the command line."""
+
+    folder: Results
+    table: Table
+    estimator: Any
 
 
 def say(*lines: str) -> None:
@@ -100,7 +109,7 @@ def finish(
         for name in ("device", "seed", "cycles", "weights_sha256")
         if result.get(name) is not None
     }
-    folder.json(result)
+    folder.json(result | {"findings": report.findings})
     folder.text(
         "report.html", report.render(folder.folder, list(read), arguments.command_line, facts)
     )

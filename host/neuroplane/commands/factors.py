@@ -32,7 +32,7 @@ def _findings(miner: FactorMiner) -> list[str]:
     return findings
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> common.Finished:
     table = common.read(arguments)
     miner = FactorMiner(
         **common.parameters(arguments, "target_class", "hidden", "rate", "restarts")
@@ -75,3 +75,4 @@ def run(arguments: Namespace) -> None:
             Report(f"Factors of {table.columns.title}", _findings(miner), sections),
             table.summary(),
         )
+    return common.Finished(folder, table, miner)

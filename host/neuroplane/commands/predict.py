@@ -93,7 +93,7 @@ _PLACERS: dict[str, Placer] = {
 }
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> common.Finished:
     saved = Model.load(arguments.model)
     model = saved.estimator.set_params(device=arguments.attachment.device)
     table = encode_like(
@@ -125,3 +125,4 @@ def run(arguments: Namespace) -> None:
             [Section("The new rows", picture="predict")],
         )
         common.finish(folder, arguments, result, report, table.summary())
+    return common.Finished(folder, table, model)

@@ -33,7 +33,7 @@ def _tracks(projected: dict[str, Floats], rows: np.ndarray) -> list[Track]:
     ]
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> common.Finished:
     table = common.read(arguments)
     settings = ("method", "dims", "power", "sphere", "normalise", "rate", "restarts")
     model = Projection(**common.parameters(arguments, *settings))
@@ -94,3 +94,4 @@ def run(arguments: Namespace) -> None:
         explorer = describe(table, rows, groups, _tracks(projected, rows))
         report = Report(f"Projections of {table.columns.title}", findings, sections, explorer)
         common.finish(folder, arguments, result, report, table.summary())
+    return common.Finished(folder, table, model)

@@ -67,7 +67,7 @@ def _spans_a_plane(factors: pd.DataFrame) -> bool:
     return bool(abs(factors.corr().iloc[0, 1]) < 0.999999)
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> common.Finished:
     check_between("--zoom", arguments.zoom, 1e-6, 1, optional=True)
     table, factors, responses, model = (_from_model if arguments.model else _from_table)(arguments)
     values = pd.concat([factors, responses], axis=1)
@@ -119,3 +119,4 @@ def run(arguments: Namespace) -> None:
             Report(f"Segments of {table.columns.title}", findings, sections),
             table.summary(),
         )
+    return common.Finished(folder, table, model)

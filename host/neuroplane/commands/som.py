@@ -86,7 +86,7 @@ def _write_tables(folder: Results, model: SelfOrganizingMap) -> None:
     )
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> common.Finished:
     table = common.read(arguments)
     model = _estimator(arguments)
     with common.results(arguments) as folder:
@@ -143,3 +143,4 @@ def run(arguments: Namespace) -> None:
             figures["projection"] = lambda: matrices_figure(projected, groups)
         report = map_report(model, table, groups, folder.pictures(figures), agreements.get(own))
         common.finish(folder, arguments, result, report, table.summary())
+    return common.Finished(folder, table, model)

@@ -81,7 +81,7 @@ def _caption(name: str, scores: dict[str, dict[str, Any]]) -> str:
     return f"test R² {scores['r2'][name]:.3f}; quadratic {scores['baseline_r2'][name]:.3f}"
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> common.Finished:
     table = common.read(arguments)
     model = NetworkModel(**common.parameters(arguments, *_SETTINGS))
     with common.results(arguments) as folder:
@@ -148,3 +148,4 @@ def run(arguments: Namespace) -> None:
             Report(f"Model of {table.columns.title}", findings, sections),
             table.summary(),
         )
+    return common.Finished(folder, table, model)

@@ -12,7 +12,7 @@ from ..views.estimator import BottleneckView
 from . import common
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> common.Finished:
     table = common.read(arguments)
     settings = ("criterion", "target_class", "hidden", "rate", "restarts", "holdout")
     model = BottleneckView(**common.parameters(arguments, *settings))
@@ -46,3 +46,4 @@ def run(arguments: Namespace) -> None:
             "views": [view.record() for view in model.views_]
         }
         common.finish(folder, arguments, result, view_report(model, table, drawn), table.summary())
+    return common.Finished(folder, table, model)

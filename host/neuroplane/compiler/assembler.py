@@ -168,7 +168,7 @@ class Assembler:
         task.issue(LANES, offset, kind=kind, row=row, count=count, **fields)
 
     def _scalar(self, task: Task, offset: int, count: int, work: Scalar, **fields: Any) -> None:
-        fields |= work.function
+        fields = work.function | fields
         if work.read is not None:
             fields["read_address"] = work.read.address
             task.touches.append(Touch(_MEMORY, work.read.address, count, offset))

@@ -44,12 +44,12 @@ def _forward(code: Assembler, sizes: Sizes, linear: bool) -> tuple[list[Matrix],
 
 def _misses(code: Assembler, outputs: Span, row_words: int, factor: Any) -> Span:
     """(target - output) * factor, in the format of errors."""
-    errors, targets = (
-        code.span(outputs.count),
-        Span(row_words - outputs.count, outputs.count, local=False),
-    )
+    errors = code.span(outputs.count)
+    targets = Span(row_words - outputs.count, outputs.count, local=False)
     miss = scalar(outputs, errors, targets, source=Source.MEMORY, subtract=1, factor=factor, gain=1)
-    code.elementwise(outputs.count, miss)
+    for first in range(0, outputs.count, code.geometry.lanes):
+        count = min(code.geometry.lanes, outputs.count - first)
+        code.elementwise(count, miss.piece(first, count))
     return errors
 
 
@@ -60,7 +60,8 @@ def _learn(code: Assembler, sizes: Sizes, linear: bool, row_words: int) -> Indic
         below = errors
         if layer is not layers[0]:
             below = code.span(inputs.count)
-            code.transposed(layer, inputs.count, errors, scalar(inputs, below, factor=Factor.SLOPE))
+            blame = scalar(inputs, below, factor=Factor.SLOPE)
+            code.transposed(layer, inputs.count, errors, blame)
         code.change(Kind.UPDATE, layer, inputs, errors)
         errors = below
     return places(layers)
@@ -69,10 +70,8 @@ def _learn(code: Assembler, sizes: Sizes, linear: bool, row_words: int) -> Indic
 def _score(code: Assembler, sizes: Sizes, linear: bool, row_words: int) -> Indices:
     """Updating a square matrix with the misses on both sides sums their squares on its diagonal."""
     layers, signals = _forward(code, sizes, linear)
-    misses, meters = (
-        _misses(code, signals[-1], row_words, Factor.ONE),
-        code.matrix(sizes[-1], sizes[-1]),
-    )
+    misses = _misses(code, signals[-1], row_words, Factor.ONE)
+    meters = code.matrix(sizes[-1], sizes[-1])
     code.change(Kind.UPDATE, meters, misses, misses)
     return np.concatenate([places(layers), addresses(meters).diagonal()])
 

@@ -1,16 +1,20 @@
 """Places instructions in time, so that none meets another or reads a word before it is ready."""
 
 import heapq
-from collections import defaultdict
+import random
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import add
 from typing import Any
 
 from neuroplane_hdl.instructions import MAX_COUNT, MIN_PERIOD
 
 LANES, SCALAR = "lanes", "scalar"
 Fields = dict[str, Any]
+
+_PLACEMENTS, _MOST_SHAKEN, _SHAKE_CYCLES = 40_000, 250, 40
 
 
 @dataclass(frozen=True)
@@ -110,38 +114,62 @@ def _with_periods(placed: list[tuple[int, Fields]]) -> list[Fields]:
     return [*program, {**placed[-1][1], "period": MIN_PERIOD, "last": 1}]
 
 
-def arrange(tasks: list[Task]) -> Timetable:
-    """Gives the result of running `tasks` one after another, in less time.
-
-    The task with the longest chain behind it goes first, into the earliest gap that holds it.
-    """
-    successors = _successors(tasks)
-    chain = [0] * len(tasks)
-    waiting_for = [0] * len(tasks)
-    for index in reversed(range(len(tasks))):
-        chain[index] = max(
-            [tasks[index].end, *(lag + chain[later] for later, lag in successors[index].items())]
-        )
-        for later in successors[index]:
-            waiting_for[later] += 1
-
-    ready = sorted((-chain[index], index) for index, count in enumerate(waiting_for) if not count)
-    earliest = [0] * len(tasks)
+def _place(tasks: list[Task], successors: list[dict[int, int]], urgency: list[float]) -> list[int]:
+    """Starts for all tasks: the most urgent one that is ready goes into the first gap that fits."""
+    waiting_for = Counter(later for each in successors for later in each)
+    ready = sorted(
+        (-urgency[index], index) for index in range(len(tasks)) if not waiting_for[index]
+    )
+    starts = [0] * len(tasks)
     taken: dict[str, bytearray] = defaultdict(bytearray)
-    placed: dict[str, list[tuple[int, Fields]]] = {LANES: [], SCALAR: []}
-    end = 0
     while ready:
         _, index = heapq.heappop(ready)
-        start = _first_fit(tasks[index], earliest[index], taken)
-        end = max(end, start + tasks[index].end)
+        start = starts[index] = _first_fit(tasks[index], starts[index], taken)
         for claim in tasks[index].claims:
             first = start + claim.offset
             taken[claim.resource][first : first + claim.cycles] = b"\1" * claim.cycles
-            if claim.instruction is not None:
-                placed[claim.resource].append((first, claim.instruction))
         for later, lag in successors[index].items():
-            earliest[later] = max(earliest[later], start + lag)
+            starts[later] = max(starts[later], start + lag)
             waiting_for[later] -= 1
             if not waiting_for[later]:
-                heapq.heappush(ready, (-chain[later], later))
-    return Timetable({engine: _with_periods(entries) for engine, entries in placed.items()}, end)
+                heapq.heappush(ready, (-urgency[later], later))
+    return starts
+
+
+def arrange(tasks: list[Task]) -> Timetable:
+    """Gives the result of running `tasks` one after another, in less time.
+
+    The longest chain goes first. A short program is then improved by shaking that order.
+    """
+    successors, lengths = _successors(tasks), [task.end for task in tasks]
+    chains = [0.0] * len(tasks)
+    for index in reversed(range(len(tasks))):
+        chains[index] = max(
+            [lengths[index], *(lag + chains[later] for later, lag in successors[index].items())]
+        )
+
+    def end_of(starts: list[int]) -> int:
+        return max(map(add, starts, lengths))
+
+    starts, shake = _place(tasks, successors, chains), random.Random(0)
+    for _ in range(
+        min(_PLACEMENTS // len(tasks), len(tasks) ** 2 // 4) if len(tasks) <= _MOST_SHAKEN else 0
+    ):
+        if end_of(starts) <= max(chains) + MIN_PERIOD:
+            break
+        # From the best order so far, with a few tasks moved.
+        urgency = [
+            -start + (shake.gauss(0, _SHAKE_CYCLES) if shake.random() < 0.15 else 0)
+            for start in starts
+        ]
+        if end_of(tried := _place(tasks, successors, urgency)) <= end_of(starts):
+            starts = tried
+
+    placed: dict[str, list[tuple[int, Fields]]] = {LANES: [], SCALAR: []}
+    for task, start in zip(tasks, starts, strict=True):
+        for claim in task.claims:
+            if claim.instruction is not None:
+                placed[claim.resource].append((start + claim.offset, claim.instruction))
+    return Timetable(
+        {engine: _with_periods(each) for engine, each in placed.items()}, end_of(starts)
+    )

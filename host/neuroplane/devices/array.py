@@ -126,6 +126,19 @@ class ArrayDevice(Device):
         sum(self._run(program, count, 1, order))
         return self.link.read(wire.address(Space.RESULTS), count)
 
+    def time_steps(self, job: Job, restarts: int, steps: int) -> int:
+        """The cycles that `steps` take. They do not depend on the weights, so none are loaded."""
+        program, before = self._load(job, restarts), self._cycles
+        self._resident = None
+        sum(self._run_steps(job, program, 0, steps))
+        return (self._cycles - before) * -(-restarts // len(program.weight_addresses))
+
+    def transfers(self, job: Job, restarts: int) -> tuple[list[int], list[int]]:
+        """The words in each piece of the program, and of one checkpoint."""
+        program = self._compile(job, restarts)
+        lanes = _lane_ranges(program.weight_addresses[:restarts].ravel())
+        return [words.size for words in program.loads.values()], [count for _, count, _ in lanes]
+
     def forget(self) -> None:
         """Stops any run, and counts on nothing that was loaded before."""
         self._loaded = self._resident = None

@@ -18,6 +18,7 @@ from neuroplane_reference.sampling import seeded_words
 
 from ..splitting import at_most
 from ..training import Trainer
+from ..watching import Glimpse
 
 Checkpoints = Iterator[tuple[int, Words]]
 
@@ -65,14 +66,14 @@ class _Scorer:
     def __init__(self, trainer: Trainer, network: Network, rows: Words, seed: int) -> None:
         rows = rows[at_most(SEARCHED_ROWS, np.arange(len(rows)), seed)]
         rates = (WORD_MAX >> np.arange(_METER_SCALES)).astype(np.int16)
-        self._job = ScoreJob(
+        self.job = ScoreJob(
             rows=rows, schedule=Schedule(rates, rates, len(rows)), seed=seed, network=network
         )
         self._device, self._scale = trainer.device, _METER_SCALES - 1
 
     def __call__(self, candidates: Words) -> np.ndarray:
         """Shaped (candidates, outputs), in units of the present scale."""
-        job = self._job
+        job = self.job
         meters = np.full((len(candidates), job.network.sizes[-1]), WORD_MIN, np.int16)
         start = self._scale * len(job.rows)
         scored = self._device.train(
@@ -129,6 +130,10 @@ def random_search(
             )
             passes += 2
             bar.update(2)
+            done, last, samples = (
+                n * len(score.job.rows) for n in (passes, looks[-1], 2 * restarts)
+            )
+            trainer.show(Glimpse("Searching", score.job, weights[0], done, last, samples))
             if passes >= due[0]:
                 due = [look for look in due if look > passes]
                 yield passes, weights

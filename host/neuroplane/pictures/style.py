@@ -1,6 +1,7 @@
 """The look that all pictures share."""
 
 import textwrap
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,9 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#3
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", "*", ">")
 ACCENT, MUTED, INK = "#D55E00", "#8C96A0", "#222222"
 DPI = 150
+
+# Matplotlib's settings are global, so threads take turns.
+_DRAWING = threading.RLock()
 
 _SETTINGS: Any = {
     "font.size": 9,
@@ -44,7 +48,7 @@ def paragraph(value: str, width: int) -> str:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         # A letter that the font lacks is a box in the PNG, and right in the SVG.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield

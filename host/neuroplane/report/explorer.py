@@ -15,7 +15,7 @@ from ..tables import Table
 MOST_ROWS = 5000
 _MOST_VALUES = 600_000
 
-_SYMBOLS = {
+SYMBOLS = {
     **{"o": "circle", "s": "square", "^": "triangle-up", "D": "diamond", "v": "triangle-down"},
     **{"P": "cross", "X": "x", "<": "triangle-left", "*": "star", ">": "triangle-right"},
     "d": "diamond-tall",
@@ -66,7 +66,7 @@ def describe(
             {
                 "name": group.name,
                 "colour": group.colour,
-                "symbol": _SYMBOLS[group.marker],
+                "symbol": SYMBOLS[group.marker],
                 "rows": np.flatnonzero(group.rows[rows]).tolist(),
             }
             for group in groups

@@ -143,4 +143,6 @@ class Column:
 def label_text(text: str) -> str | None:
     if text.casefold() in _NO_LABEL:
         return None
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFC", text))
+    # The apostrophe is how a spreadsheet, and Neuroplane, keep a formula from running.
+    text = re.sub(r"^'(?=[-=+@])", "", unicodedata.normalize("NFC", text))
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)

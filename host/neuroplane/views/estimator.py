@@ -110,7 +110,10 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
                     job,
                     self.restarts or default_restarts(job),
                     doubling_epochs(last, CHECKPOINTS),
-                    codes[rows[criterion]],
+                    Classes(
+                        judged if len(judged) != 1 else [*judged, "the rest"],
+                        codes[rows[criterion]],
+                    ),
                     len(judged),
                     stop_when_clear=self.epochs is None,
                     title=f"Training ({criterion})",

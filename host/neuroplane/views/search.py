@@ -1,6 +1,7 @@
 """Trains one criterion's restarts, scores every checkpoint, and keeps each class's best view."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,9 +12,11 @@ from neuroplane_reference.formats import Floats, Indices, Words
 from neuroplane_reference.jobs import Network, NetworkJob
 from neuroplane_reference.vectors import WIDTH
 
+from ..classes import Classes
 from ..readability import Cloud, Separation
 from ..splitting import at_most, fair_sample
 from ..training import Trainer, mean_squared_errors
+from ..watching import Glimpse
 from .view import positions
 
 # Views of larger tables compete on this many rows; the winners are then judged on all.
@@ -58,13 +61,14 @@ def search(
     job: NetworkJob,
     restarts: int,
     epochs: list[int],
-    codes: Indices,
+    classes: Classes,
     judged: int,
     stop_when_clear: bool,
     title: str,
 ) -> tuple[History, list[Choice]]:
     """Judges the classes whose code is below `judged`. Rows coded -1 have no label."""
     history, best = History(job.network), dict[int, Choice]()
+    codes = classes.codes
     labelled = np.flatnonzero(codes >= 0)
     scored = labelled[fair_sample(SCORED_ROWS, codes[labelled])] if judged else labelled[:0]
     inputs = job.rows[scored, : job.network.sizes[0]]
@@ -75,14 +79,20 @@ def search(
 
     initial = job.network.initial_weights(job.seed, restarts)
     stops = [epoch * len(job.rows) for epoch in epochs]
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        for checkpoint, weights in enumerate(trainer.checkpoints(job, initial, stops, title)):
+    with ExitStack() as cleanup:
+        pool = ThreadPoolExecutor(cpu_count())
+        cleanup.callback(pool.shutdown, cancel_futures=True)
+        for checkpoint, weights in enumerate(
+            trainer.checkpoints(job, initial, stops, title, classes)
+        ):
             scores = np.empty((restarts, judged, 2), np.int64)
             for first in range(0, restarts if judged else 0, WIDTH):
                 clouds = positions(job.network, weights[first : first + WIDTH], inputs)
                 for restart, found in enumerate(
                     pool.map(_separations, clouds, [masks] * WIDTH), first
                 ):
+                    at = stops[checkpoint], stops[-1]
+                    trainer.show(Glimpse(title, job, weights[restart], *at, 0, restart, classes))
                     all_strays = sum(separation.strays for separation in found)
                     for code, each in enumerate(found):
                         scores[restart, code] = (

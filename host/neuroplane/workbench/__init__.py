@@ -1,0 +1,1 @@
+"""The workbench: a local page over the commands. It has no analysis of its own."""

@@ -1,0 +1,39 @@
+"""The page: four tabs, in the order that they are used."""
+
+from nicegui import ui
+
+from ..pictures.style import COLOURS
+from .data_tab import DataTab
+from .predict_tab import PredictTab
+from .results_tab import ResultsTab
+from .session import Session
+from .train_tab import TrainTab
+from .widgets import Banner
+
+
+def build_page(session: Session) -> None:
+    ui.colors(primary=COLOURS[0])
+    with ui.header().classes("items-center py-0"):
+        ui.label("Neuroplane").classes("text-lg font-bold")
+        with ui.tabs().props("no-caps") as tabs:
+            names = [ui.tab(name) for name in ("Data", "Train", "Results", "Predict")]
+    banner = Banner()
+
+    def finished() -> None:
+        results.refresh()
+        tabs.set_value("Results")
+
+    with ui.tab_panels(tabs, value="Data", animated=False).classes("w-full"):
+        panels = [ui.tab_panel(name).classes("p-0") for name in names]
+    with panels[0]:
+        DataTab(session, banner, lambda: tabs.set_value("Train"))
+    with panels[1]:
+        train = TrainTab(session, banner, finished)
+    with panels[2]:
+        results = ResultsTab(session)
+    with panels[3]:
+        predict = PredictTab(session, banner)
+    refreshed: dict[str, TrainTab | PredictTab] = {"Train": train, "Predict": predict}
+    tabs.on_value_change(
+        lambda event: event.value in refreshed and refreshed[event.value].refresh()
+    )

@@ -1,0 +1,49 @@
+"""Apply the latest model, or a saved one, to a second table."""
+
+import pandas as pd
+from nicegui import run, ui
+
+from ..errors import InputError
+from .results_tab import show_findings, show_pictures
+from .session import Session
+from .widgets import Banner, command_box, rows_table, upload
+
+
+class PredictTab:
+    def __init__(self, session: Session, banner: Banner) -> None:
+        self._session = session
+        self._model = ui.label().classes("model")
+        with ui.row():
+            upload("Load a saved model", "model-upload", banner, self._load)
+            upload("Predict a table", "predict-upload", banner, self._predict)
+        self._body = ui.column().classes("w-full")
+        self.refresh()
+
+    async def _load(self, name: str, content: bytes) -> None:
+        await run.io_bound(self._session.load_model, self._session.keep_upload(name, content))
+        self.refresh()
+
+    async def _predict(self, name: str, content: bytes) -> None:
+        prediction = self._session.predict(self._session.keep_upload(name, content))
+        await run.io_bound(prediction.join)
+        if prediction.error:
+            raise InputError(prediction.error)
+        self.refresh()
+
+    def refresh(self) -> None:
+        session = self._session
+        self._model.set_text(
+            f"Model: {session.model_title}."
+            if session.model
+            else "No model yet: train one, or load one."
+        )
+        self._body.clear()
+        if session.prediction and (finished := session.prediction.finished):
+            with self._body:
+                show_findings(finished)
+                points = pd.read_csv(
+                    finished.folder.destination / "points.csv", keep_default_na=False, dtype=str
+                )
+                rows_table(points, "predicted row", "predictions.csv")
+                command_box(session.prediction.command)
+                show_pictures(finished)

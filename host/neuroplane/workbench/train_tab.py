@@ -1,0 +1,144 @@
+"""Choose a method and its settings, start it, and watch it learn."""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+
+from nicegui import run, ui
+
+from ..devices.ports import likely_ports
+from ..options import options_of
+from ..pictures.live import live_figure
+from ..tables.columns import label_text
+from ..watching import Glimpse
+from .draft import ROLES
+from .run import Run
+from .session import METHODS, Session
+from .widgets import Banner, button, picture, rendered, show
+
+_FRAME_SECONDS = 0.2
+# These come from the Data tab, from the device's own field, or from the sliders under Results.
+_ELSEWHERE = {
+    *ROLES.values(),
+    *("--transpose", "--header", "--decimal", "--encoding", "--sheet"),
+    *("--device", "--scheduler", "--out", "--model", "--where"),
+}
+
+
+class TrainTab:
+    def __init__(self, session: Session, banner: Banner, finished: Callable[[], object]) -> None:
+        self._session, self._banner, self._finished = session, banner, finished
+        self._drawn: Glimpse | None = None
+        self._errors: dict[float, float] = {}
+        self._followed = None if session.run is session.result else session.run
+        with ui.row().classes("w-full no-wrap items-start"):
+            with ui.column().classes("w-96 shrink-0 gap-2"):
+                ui.select(METHODS, label="Method", on_change=self.refresh).bind_value(
+                    session, "method"
+                ).props("dense outlined").classes("w-full")
+                devices = dict.fromkeys(
+                    ["cpu", "sim", *(port.name for port in likely_ports()), session.device]
+                )
+                ui.select(list(devices), label="Device", new_value_mode="add-unique").bind_value(
+                    session, "device"
+                ).props("dense outlined").classes("w-full")
+                with ui.row():
+                    self._start = button("Start", banner.guarding(self._begin), main=True)
+                    self._stop = button("Stop", self._end)
+                ui.label("Settings. An empty one takes its default.").classes("text-gray-600")
+                self._form = ui.grid(columns=2).classes("w-full gap-2")
+            with ui.column().classes("grow min-w-0"):
+                self._status = ui.label().classes("status font-medium")
+                self._bar = ui.linear_progress(0, show_value=False).props("instant-feedback")
+                self._picture = picture("data:,", "live")
+        self._picture.set_visibility(False)
+        self.refresh()
+        ui.timer(0.1, self._follow)
+        ui.timer(_FRAME_SECONDS, self._draw)
+
+    def refresh(self) -> None:
+        if not hasattr(self, "_form"):
+            return
+        self._form.clear()
+        with self._form:
+            for action in options_of(self._session.method):
+                if action.option_strings[0] not in _ELSEWHERE:
+                    self._field(action)
+
+    def _classes(self) -> list[str]:
+        draft = self._session.draft
+        if draft is None or not (labelled := draft.with_role("label")):
+            return []
+        texts = dict.fromkeys(draft.cells[:, draft.names.index(labelled[0])].tolist())
+        return sorted({label for text in texts if (label := label_text(text))})[:1000]
+
+    def _field(self, action: argparse.Action) -> None:
+        flag, values = action.option_strings[0], self._session.settings[self._session.method]
+        choices = self._classes() if flag == "--class" else action.choices
+        if isinstance(action, argparse.BooleanOptionalAction):
+            for each in action.option_strings:
+                values.setdefault(each, False)
+                ui.checkbox(each[2:].replace("-", " ")).bind_value(values, each).props("dense")
+            return
+        values.setdefault(flag, False if action.nargs == 0 else None)
+        name = flag[2:].replace("-", " ")
+        field: ui.checkbox | ui.select | ui.input
+        if action.nargs == 0:
+            field = ui.checkbox(name)
+        elif choices is not None:
+            values[flag] = values[flag] if values[flag] in choices else None
+            field = ui.select(list(choices), label=name, clearable=True)
+        else:
+            field = ui.input(name, placeholder=str(action.metavar or ""))
+        field.bind_value(values, flag).props(
+            "dense" if action.nargs == 0 else "dense outlined"
+        ).tooltip(action.help or name)
+
+    def _begin(self) -> None:
+        self._session.start()
+        self._followed = self._session.run
+        self._follow()
+
+    def _end(self) -> None:
+        self._session.close()
+        self._follow()
+
+    def _words(self, current: Run | None) -> str:
+        if current is None:
+            return "Press Start. The picture and the error curve move while it trains."
+        if current.stopping and not current.finished:
+            return "Stopping…" if current.active else "Stopped."
+        if not current.active:
+            return "Failed." if current.error else "Finished; see Results."
+        if current.glimpse is None:
+            return "Preparing…" + (
+                " The simulator compiles on first use." if self._session.device == "sim" else ""
+            )
+        return f"Training: {current.samples_per_second:,.0f} samples a second"
+
+    def _follow(self) -> None:
+        current = self._session.run
+        active = current is not None and current.active
+        self._start.set_enabled(not active)
+        self._stop.set_enabled(active)
+        self._status.set_text(self._words(current))
+        glimpse = current and current.glimpse
+        self._bar.set_value(glimpse.step / max(glimpse.last_step, 1) if glimpse else 0)
+        if current is not None and current is self._followed and not active:
+            self._followed = None
+            self._banner.show(current.error)
+            if current.finished:
+                self._session.keep(current)
+                self._finished()
+
+    async def _draw(self) -> None:
+        current = self._session.run
+        glimpse = current.glimpse if current else None
+        if glimpse is None or glimpse is self._drawn:
+            return
+        if self._drawn is None or glimpse.job is not self._drawn.job:
+            self._errors = {}
+        self._drawn = glimpse
+        if source := await run.io_bound(rendered, partial(live_figure, glimpse, self._errors)):
+            show(self._picture, source)
+            self._picture.set_visibility(True)

@@ -1,0 +1,251 @@
+"""The workbench in Chromium. Set SCREENSHOTS to a folder to keep a picture of each screen."""
+
+import http.client
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from neuroplane.examples import example_table
+from neuroplane.workbench.guard import MAX_UPLOAD_BYTES
+
+expect.set_options(timeout=int(os.environ.get("TO", 120_000)))
+
+
+@pytest.fixture
+def address(tmp_path):
+    command = [sys.executable, "-m", "neuroplane", "ui", "--port", "0", "--no-browser"]
+    with (
+        (tmp_path / "log").open("w") as log,
+        subprocess.Popen(
+            command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=log, text=True
+        ) as server,
+    ):
+        try:
+            yield re.search(r"http://\S+", server.stdout.readline())[0]
+        finally:
+            server.kill()
+    assert "Traceback" not in (tmp_path / "log").read_text()
+
+
+class Workbench:
+    def __init__(self, page, address):
+        self.page = page
+        page.goto(address)
+        page.wait_for_function("window.socket?.connected && window.did_handshake")
+
+    def shot(self, name):
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.wait_for_timeout(700)
+            self.page.screenshot(path=Path(folder) / f"{name}.png")
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def upload(self, button, path):
+        with self.page.expect_file_chooser() as chooser:
+            self.press(button)
+        chooser.value.set_files(path)
+
+    def download(self, button, path):
+        with self.page.expect_download() as download:
+            self.press(button)
+        download.value.save_as(path)
+        return path
+
+    def choose(self, label, option):
+        self.page.locator(".q-select", has=self.page.get_by_text(label, exact=True)).click()
+        self.page.get_by_role("option", name=option).first.click()
+        expect(self.page.get_by_role("listbox")).to_have_count(0)
+
+    def edit(self, row, column, text):
+        self.page.locator(f'.ag-row[row-index="{row}"] [col-id="c{column}"]').dblclick()
+        self.page.keyboard.press("Control+A")
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Enter")
+
+    def train(self, **settings):
+        self.tab("Train")
+        for name, value in settings.items():
+            self.page.get_by_label(name, exact=True).fill(str(value))
+        self.press("Start")
+        expect(self.page.get_by_role("tab", name="Results")).to_have_attribute(
+            "aria-selected", "true"
+        )
+
+    def drag(self, selector, start, end):
+        self.page.locator(selector).first.scroll_into_view_if_needed()
+        box = self.page.locator(selector).first.bounding_box()
+        places = [
+            (box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)
+        ]
+        self.page.mouse.move(*places[0])
+        self.page.mouse.down()
+        self.page.mouse.move(*places[1], steps=5)
+        self.page.mouse.up()
+
+    def text(self, selector):
+        return self.page.locator(selector).first.inner_text()
+
+
+@pytest.fixture
+def bench(page, address):
+    return Workbench(page, address)
+
+
+def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
+    page, iris = bench.page, example_table("iris").replace("setosa", "<b>=1+1")
+    iris.to_csv(tmp_path / "my iris.csv", sep=";", decimal=",", index=False)
+    bench.shot("start")
+    bench.upload("Open a file", tmp_path / "my iris.csv")
+    expect(page.locator(".summary")).to_contain_text("150 rows, 4 features, 3 classes")
+
+    bench.edit(0, 0, "five")
+    expect(page.locator(".error")).to_contain_text("row 1, column 'sepal length (cm)': 'five'")
+    bench.edit(0, 0, "5,55")
+    expect(page.locator(".error")).to_be_hidden()
+    page.locator('.ag-row[row-index="2"] input[type=checkbox]').click()
+    bench.press("Delete ticked rows")
+    expect(page.locator(".summary")).to_contain_text("149 rows")
+    bench.press("Add a row")
+    bench.edit(49, 1, "3,0")
+    expect(page.locator(".summary")).to_contain_text("3 missing cells")
+    bench.shot("data")
+    (tmp_path / "binary.csv").write_bytes(bytes(range(256)) * 20)
+    bench.upload("Open a file", tmp_path / "binary.csv")
+    expect(page.locator(".error")).to_contain_text("binary data")
+    saved = pd.read_csv(bench.download("Save the table", tmp_path / "saved.csv"), decimal=",")
+    assert (len(saved), saved.iloc[0, 0], saved.iloc[2, 0]) == (150, 5.55, iris.iloc[3, 0])
+
+    bench.train(epochs=8, restarts=2)
+    expect(page.locator(".findings")).to_contain_text("<b>=1+1")
+    digest = bench.text(".digest")
+    bench.drag(".nsewdrag", (0.01, 0.01), (0.5, 0.99))
+    expect(page.locator(".row-count")).to_contain_text("selected rows")
+    selected = pd.read_csv(bench.download("Export these rows", tmp_path / "selected.csv"))
+    points = pd.read_csv(bench.download("Download points.csv", tmp_path / "points.csv")).set_index(
+        "row"
+    )
+    assert 0 < len(selected) < 150
+    assert points.x[selected.row].max() < points.x.drop(selected.row).min()
+    bench.shot("results")
+    bench.drag(".epoch", (0.5, 0.5), (0, 0.5))
+    expect(page.locator(".caption")).to_contain_text("Epoch 0,")
+    bench.press("Copy command")
+    page.wait_for_function(
+        "async () => (await navigator.clipboard.readText()).startsWith('neuroplane')"
+    )
+    copied = shlex.split(page.evaluate("navigator.clipboard.readText()"))
+    assert digest == f"weights_sha256 {cli(*copied[1:]).result['weights_sha256']}"
+    assert (
+        "explorer-data"
+        in bench.download("Download the report", tmp_path / "report.html").read_text()
+    )
+    bench.download("Save the model", tmp_path / "kept.npz")
+
+    bench.tab("Train")
+    bench.choose("Device", "sim")
+    bench.train()
+    expect(page.locator(".command")).to_contain_text("--device=sim")
+    assert bench.text(".digest") == digest
+
+    bench.tab("Train")
+    page.get_by_label("epochs", exact=True).fill("1000000")
+    bench.press("Start")
+    expect(page.locator(".status")).to_contain_text("samples a second")
+    frame = page.locator(".live").get_attribute("src")
+    expect(page.locator(".live")).not_to_have_attribute("src", frame)
+    bench.shot("train")
+    bench.press("Stop")
+    expect(page.locator(".status")).to_have_text("Stopped.")
+
+    bench.tab("Predict")
+    bench.upload("Load a saved model", tmp_path / "kept.npz")
+    expect(page.locator(".model")).to_contain_text("kept.npz")
+    bench.upload("Predict a table", tmp_path / "saved.csv")
+    expect(page.locator(".row-count")).to_have_text("150 predicted rows")
+    bench.shot("predict")
+    predicted = pd.read_csv(bench.download("Export these rows", tmp_path / "predicted.csv"))
+    assert predicted[["x", "y"]].to_numpy().tolist() == points[["x", "y"]].to_numpy().tolist()
+
+    page.reload()
+    expect(page.locator(".summary")).to_contain_text("3 missing cells")
+
+
+def test_every_other_method(bench, cli):
+    page = bench.page
+    bench.press("Generate 3-sigma data")
+    expect(page.locator(".summary")).to_contain_text("1,000 rows")
+    bench.tab("Train")
+    bench.choose("Method", "Self-organising")
+    bench.train(epochs=4, grid="6x8")
+    bench.drag(".nsewdrag", (0.01, 0.01), (0.99, 0.99))
+    expect(page.locator(".row-count")).to_have_text("1,000 selected rows")
+    bench.shot("map")
+    for method, finding in (
+        ("Projection", "found 4 directions"),
+        ("Factors", "matters most"),
+        ("Model", "test accuracy"),
+    ):
+        bench.tab("Train")
+        bench.choose("Method", method)
+        if method == "Model":
+            bench.choose("trainer", "drs")
+        bench.train(epochs=20)
+        expect(page.locator(".findings")).to_contain_text(finding)
+        bench.shot(method.lower())
+
+    bench.tab("Data")
+    bench.choose("or an example", "disk-drive")
+    expect(page.locator(".summary")).to_contain_text("100 rows")
+    bench.tab("Train")
+    bench.choose("Method", "Circle segments")
+    bench.press("Start")
+    expect(page.locator(".error")).to_contain_text("needs a column with the role target")
+    bench.tab("Data")
+    for column, features in (("settling_time", 4), ("overshoot", 3)):
+        bench.choose(column, "target")
+        expect(page.locator(".summary")).to_contain_text(f"{features} features")
+    bench.train()
+    expect(page.locator(".row-count")).to_have_text("100 feasible rows")
+    bench.drag(".limit >> nth=1", (0.999, 0.5), (0.2, 0.5))
+    expect(page.locator(".command")).to_contain_text("--where=settling_time<=")
+    bench.shot("segments")
+    feasible = cli(*shlex.split(bench.text(".command"))[1:]).result["feasible_rows"]
+    assert 0 < len(feasible) < 100
+    assert bench.text(".row-count") == f"{len(feasible)} feasible rows"
+
+
+def test_it_answers_only_its_own_page_on_loopback(address):
+    host = address.split("/")[2]
+    assert host.startswith("127.0.0.1:")
+
+    def status(path="/", method="GET", **headers):
+        connection = http.client.HTTPConnection(host, timeout=60)
+        connection.request(
+            method, path, headers={k.replace("_", "-"): v for k, v in headers.items()}
+        )
+        with connection.getresponse() as response:
+            return response.status
+
+    socket = {
+        "Upgrade": "websocket",
+        "Connection": "Upgrade",
+        "Sec_WebSocket_Version": "13",
+        "Sec_WebSocket_Key": "A" * 22 + "==",
+    }
+    live = "/_nicegui_ws/socket.io/?EIO=4&transport=websocket"
+    assert status() == status(Origin=f"http://{host}") == 200
+    assert status(live, Origin=f"http://{host}", **socket) == 101
+    assert status(Host="rebound.example") == status(Origin="http://other.example") == 403
+    assert status(live, Origin="http://127.0.0.1:1", **socket) == 403
+    assert status(method="POST", Content_Length=str(MAX_UPLOAD_BYTES + 1)) == 413
