@@ -100,7 +100,7 @@ def page(browser):
     context = browser.new_context(
         viewport={"width": 1366, "height": 768}, permissions=["clipboard-read", "clipboard-write"]
     )
-    context.set_default_timeout(int(os.environ.get("TO", 60_000)))
+    context.set_default_timeout(60_000)
     opened, faults = context.new_page(), []
     local = ("file:", "data:", "blob:", "http://127.0.0.1")
     opened.on("pageerror", lambda error: faults.append(error))

@@ -55,7 +55,7 @@ class Floorplan:
     tiles: Sequence[Point]
     """The middle of each tile."""
     others: Mapping[str, Point]
-    """For the blocks outside the tiles, by a part of their module's name; the first match counts."""
+    """For blocks outside the tiles, by a part of their module's name; the first match counts."""
 
     def _wanted(self, module: str) -> Point:
         found = re.search(r"\.tile_(\d+)\.(lane_\d+|for_\w+|scalar\.\w+)", module)

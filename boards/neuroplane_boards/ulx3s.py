@@ -105,12 +105,12 @@ _SEVEN = [(17, 16), (45, 16), (72, 16), (17, 40), (72, 40), (17, 54), (72, 54)]
 
 # Block RAM sets each size: 12 for a tile and 16 besides. The 12F keeps to its data sheet's 32.
 BOARDS = [
-    _board("12", 150, Floorplan(LFE5U_25F, [(22, 19)], {"sequencer": (30, 37), "": (50, 37)})),
+    _board("12", 130, Floorplan(LFE5U_25F, [(22, 19)], {"sequencer": (30, 37), "": (50, 37)})),
     _board(
         "25",
         135,
         Floorplan(LFE5U_25F, [(17, 19), (53, 19), (17, 30)], {"sequencer": (46, 37), "": (62, 37)}),
     ),
-    _board("45", 135, Floorplan(LFE5U_45F, _SEVEN, {"sequencer": (45, 34), "": (45, 58)})),
+    _board("45", 125, Floorplan(LFE5U_45F, _SEVEN, {"sequencer": (45, 34), "": (45, 58)})),
     _board("85", 125, Floorplan(LFE5U_85F, _FOUR_BY_FOUR, {"sequencer": (62, 46), "": (62, 70)})),
 ]

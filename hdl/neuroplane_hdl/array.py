@@ -31,7 +31,7 @@ def _reduce(values: list[Value], combine: Callable[[Value, Value], Value]) -> Va
 
 
 class TileArray(wiring.Component):
-    """`result` is the OR of the selected tiles' results; `winner` is the nearest unit's position."""
+    """`result` ORs the selected tiles' results; `winner` is the nearest unit's position."""
 
     def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
         self._geometry = geometry

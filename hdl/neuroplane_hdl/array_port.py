@@ -1,4 +1,4 @@
-"""The host's way into the array: each access becomes an ordinary operation, so no RAM needs a mux."""
+"""The host's way into the array: each access is an ordinary operation, so no RAM needs a mux."""
 
 from typing import Any
 

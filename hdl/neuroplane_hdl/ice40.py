@@ -20,7 +20,7 @@ def _resized(value: Any, width: int) -> Any:
 
 
 class Ice40Ram(Ram):
-    """SB_RAM40_4K blocks side by side: 256 x 16, 512 x 8 or 1024 x 4. The first port cannot read."""
+    """SB_RAM40_4K blocks abreast: 256 x 16, 512 x 8 or 1024 x 4. The first port cannot read."""
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

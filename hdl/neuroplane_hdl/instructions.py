@@ -182,7 +182,7 @@ DITHER_DELAY = 16
 
 
 def drain_cycles(geometry: Geometry) -> int:
-    """From a step's last operation to the next step: its weights must be in, and its dither used."""
+    """From a step's last operation to the next step: its weights must be in, its dither used."""
     return max(WEIGHT_LATENCY - MIN_PERIOD, geometry.lanes + 7 - DITHER_DELAY)
 
 

@@ -52,7 +52,7 @@ class Primitives(Protocol):
     def table(self, depth: int, second_reads: range | None = None) -> Ram:
         """Words that are never read while any is written, so that one port can do both.
 
-        The second port reads. With `second_reads` it reads only those words, and the first the rest.
+        The second port reads. With `second_reads` it reads only those, and the first the rest.
         """
         ...
 

@@ -9,12 +9,12 @@ if TYPE_CHECKING:
     from .errors import DeviceError as DeviceError
     from .errors import InputError as InputError
     from .errors import NeuroplaneError as NeuroplaneError
-    from .maps.estimator import SelfOrganizingMap as SelfOrganizingMap
-    from .projections.estimator import Projection as Projection
     from .factors.estimator import FactorMiner as FactorMiner
+    from .maps.estimator import SelfOrganizingMap as SelfOrganizingMap
     from .models.estimators import NetworkClassifier as NetworkClassifier
     from .models.estimators import NetworkRegressor as NetworkRegressor
     from .pictures.segments import circle_segments as circle_segments
+    from .projections.estimator import Projection as Projection
     from .storage import load as load
     from .tables import ReadOptions as ReadOptions
     from .tables import read_table as read_table

@@ -377,7 +377,9 @@ _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], object]]] = 
 def parser() -> argparse.ArgumentParser:
     top = _Parser(
         prog="neuroplane",
-        description="Train small neural networks on an FPGA or the CPU, and draw what is in a table.",
+        description=(
+            "Train small neural networks on an FPGA or the CPU, and draw what is in a table."
+        ),
         epilog="Try: neuroplane view example:wine",
     )
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")

@@ -133,7 +133,8 @@ class Model:
             with np.load(path, allow_pickle=False) as arrays:
                 if (written := int(arrays["format"])) > FORMAT:
                     raise InputError(
-                        f"{path} has model format {written}, and this version reads up to {FORMAT}. "
+                        f"{path} has model format {written}, and this version reads up to "
+                        f"{FORMAT}. "
                         "Upgrade Neuroplane"
                     )
                 described = json.loads(str(arrays["model"]))

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from neuroplane.examples import example_table
 from neuroplane.workbench.guard import MAX_UPLOAD_BYTES
 
-expect.set_options(timeout=int(os.environ.get("TO", 120_000)))
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture

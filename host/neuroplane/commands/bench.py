@@ -51,7 +51,8 @@ def _add_board(figures: dict[str, dict[str, Any]]) -> None:
         print(f"No figures for {_BOARD}: {cause}.")
         return
     print(
-        f"{_BOARD}, computed from simulated cycles at {chosen.clock_hz / 1e6:g} MHz (routed: {routed['fmax_mhz']} MHz):"
+        f"{_BOARD}, computed from simulated cycles at {chosen.clock_hz / 1e6:g} MHz "
+        f"(routed: {routed['fmax_mhz']} MHz):"
     )
     with board.full_size_simulator(chosen) as device:
         for name in [name for name in figures if name in WORKLOADS]:
@@ -59,8 +60,10 @@ def _add_board(figures: dict[str, dict[str, Any]]) -> None:
                 device, chosen.clock_hz, WORKLOADS[name]
             )
             print(
-                f"  {name}: {_millions(found['board'])}, lanes {found['board_lanes_busy']:.0%} busy; "
-                f"{board.JOB_STEPS:,} steps with upload and {board.JOB_CHECKPOINTS} checkpoints take "
+                f"  {name}: {_millions(found['board'])}, lanes "
+                f"{found['board_lanes_busy']:.0%} busy; "
+                f"{board.JOB_STEPS:,} steps with upload and {board.JOB_CHECKPOINTS} "
+                "checkpoints take "
                 f"{found['board_job_seconds']:.1f} s",
                 flush=True,
             )

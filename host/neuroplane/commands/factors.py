@@ -20,7 +20,8 @@ def _findings(miner: FactorMiner) -> list[str]:
         ]
     first, *others = miner.ranking_
     findings = [
-        f"{first} matters most to “{miner.class_}”, which is likeliest at about {miner.best_value_:.4g}."
+        f"{first} matters most to “{miner.class_}”, which is likeliest at about "
+        f"{miner.best_value_:.4g}."
     ]
     findings.append(
         f"Then come {listing(others)}." if others else "No other factor is shown to matter."

@@ -114,7 +114,8 @@ def run(arguments: Namespace) -> common.Finished:
         findings = [finding]
         if outside.any():
             findings.append(
-                f"{count(int(outside.sum()), 'row')} outside the training range, marked in points.csv."
+                f"{count(int(outside.sum()), 'row')} outside the training range, marked "
+                "in points.csv."
             )
         result = common.describe(arguments, table, model) | {
             "outside_range": (np.flatnonzero(outside) + 1).tolist()

@@ -100,7 +100,8 @@ def run(arguments: Namespace) -> common.Finished:
             met = factors[feasible]
             if len(met):
                 findings.append(
-                    f"They lie within {listing([f'{n} {met[n].min():.4g} to {met[n].max():.4g}' for n in met])}."
+                    "They lie within "
+                    f"{listing([f'{n} {met[n].min():.4g} to {met[n].max():.4g}' for n in met])}."
                 )
             rows = [
                 [f"{cell:.7g}" for cell in row]

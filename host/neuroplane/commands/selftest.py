@@ -29,7 +29,8 @@ def run(arguments: Namespace) -> int:
                 )
             clock = f"{device.clock_hz / 1e6:g} MHz" if device.clock_hz else "simulated"
             print(
-                f"Neuroplane {version('neuroplane')}, Python {platform.python_version()}, {platform.platform()}"
+                f"Neuroplane {version('neuroplane')}, Python {platform.python_version()}, "
+                f"{platform.platform()}"
             )
             print(f"Device {name}, {clock}: {device.geometry}")
             for check in selftest(device):

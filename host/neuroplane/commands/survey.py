@@ -60,7 +60,8 @@ def run(arguments: Namespace) -> None:
         folder.pictures({"survey": lambda: survey_figure(outcomes, criteria)})
 
         findings = [
-            f"{name}: {separated[name]} of {count(len(done), 'table')} separated, {simple[name]} with no inflections."
+            f"{name}: {separated[name]} of {count(len(done), 'table')} separated, "
+            f"{simple[name]} with no inflections."
             for name in criteria
         ]
         sections = [Section("Each table's best view", picture="survey")]

@@ -114,8 +114,10 @@ def run(arguments: Namespace) -> common.Finished:
         used = {role: int((roles == role).sum()) for role in ("training", "validation", "test")}
         findings = [
             *(f"{name}: {caption}." for name, caption in captions.items()),
-            f"A {'-'.join(map(str, model.sizes_))} {model.activation} network: restart {model.restart_}, after "
-            f"{count(model.epoch_, 'pass', 'passes')}. Rows: {', '.join(f'{n:,} {role}' for role, n in used.items())}.",
+            f"A {'-'.join(map(str, model.sizes_))} {model.activation} network: restart "
+            f"{model.restart_}, after "
+            f"{count(model.epoch_, 'pass', 'passes')}. Rows: "
+            f"{', '.join(f'{n:,} {role}' for role, n in used.items())}.",
         ]
         sections = [
             Section("Predicted against actual", picture="train"),

@@ -50,7 +50,8 @@ def _advice(error: Exception) -> str:
 class Link:
     """One request at a time, sent again under the same number until it is answered.
 
-    It waits `first_wait` seconds, then longer, and gives up after `patience`. `retries` counts the repeats.
+    It waits `first_wait` seconds, then longer, and gives up after `patience`.
+    `retries` counts the repeats.
     """
 
     def __init__(
@@ -71,7 +72,8 @@ class Link:
         magic, version = self.read(wire.address(Space.STATUS), 2).view("<u2").tolist()
         if (magic, version) != (wire.MAGIC, wire.VERSION):
             raise DeviceError(
-                f"the bitstream on {self._name} is of another version: it speaks protocol {version}, "
+                f"the bitstream on {self._name} is of another version: it speaks protocol "
+                f"{version}, "
                 f"and this program {wire.VERSION}. Run `neuroplane flash BOARD`"
             )
         status = self.status()

@@ -1,4 +1,4 @@
-"""A disk drive's head under closed-loop control, with amplifier gain Ka and velocity feedback K1."""
+"""A disk drive's head in a closed loop, with amplifier gain Ka and velocity feedback K1."""
 
 import numpy as np
 import pandas as pd
@@ -40,9 +40,8 @@ def disk_drive(rows: int | None = None, seed: int = 0) -> pd.DataFrame:
             np.meshgrid(np.linspace(*KA_RANGE, 10), np.linspace(*K1_RANGE, 10), indexing="ij"), -1
         )
     else:
-        settings = np.random.RandomState(seed).uniform(
-            *zip(KA_RANGE, K1_RANGE, strict=True), (rows, 2)
-        )
+        low, high = np.transpose([KA_RANGE, K1_RANGE])
+        settings = np.random.RandomState(seed).uniform(low, high, (rows, 2))
     settings = settings.reshape(-1, 2).round(5)
     values = np.hstack([settings, [performance(*setting) for setting in settings]])
     return pd.DataFrame(

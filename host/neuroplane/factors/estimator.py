@@ -107,7 +107,7 @@ class FactorMiner(Estimator):
         return self
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws the model's response to the top factor beside the observed rate. Returns the axes."""
+        """Draws the response to the top factor beside the observed rate. Returns the axes."""
         from ..pictures.factors import draw_profile
 
         return draw_profile(self, ax)
@@ -116,7 +116,8 @@ class FactorMiner(Estimator):
         labelled = classes.codes >= 0
         if self.target_class is None and len(classes.names) != 2:
             raise InputError(
-                f"the labels have {len(classes.names)} classes; name their column with --label and the outcome with --class"
+                f"the labels have {len(classes.names)} classes; name their column with "
+                "--label and the outcome with --class"
             )
         code = (
             np.bincount(classes.codes[labelled]).argmin()

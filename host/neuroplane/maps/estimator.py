@@ -170,7 +170,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         return counts.reindex(range(self.grid_.units), fill_value=0)
 
     def plot(self, kind: str = "u-matrix", ax: Any = None) -> Any:
-        """Draws u-matrix, hits, clusters, or the plane of the feature so named. Returns the axes."""
+        """Draws u-matrix, hits, clusters, or a named feature's plane. Returns the axes."""
         from ..pictures.maps import draw_map
 
         check_is_fitted(self)

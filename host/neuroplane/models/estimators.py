@@ -266,7 +266,7 @@ class NetworkModel(Estimator):
                 self.notes_.append(f"The training error never fell to {self.max_error:g}.")
         trainer.record(kept[-1])
         trained, choosing = np.array(errors)[:, 0], np.array(errors)[:, -1]
-        self.history_ = {"epochs": looks, "training": trained} | (
+        self.history_: dict[str, Any] = {"epochs": looks, "training": trained} | (
             {"validation": choosing} if len(validating) else {}
         )
         if self.max_error is not None and trained.min() <= self.max_error:
@@ -281,7 +281,7 @@ class NetworkModel(Estimator):
 
 
 def strata(targets: pd.DataFrame) -> np.ndarray:
-    """What a split keeps in proportion: the first target's classes or, if none has any, its thirds."""
+    """What a split keeps in proportion: a target's classes or, failing that, its thirds."""
     labelled = [column for _, column in targets.items() if column.dtype.kind != "f"]
     if labelled:
         return np.asarray(pd.factorize(labelled[0])[0])

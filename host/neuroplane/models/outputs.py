@@ -36,7 +36,8 @@ class Output:
         names = Classes.of(labels, len(labels)).names
         if not 2 <= len(names) <= MAX_CLASSES:
             raise InputError(
-                f"target {name!r} needs 2 to {MAX_CLASSES} classes, and has {len(names):,} class(es)"
+                f"target {name!r} needs 2 to {MAX_CLASSES} classes, and has "
+                f"{len(names):,} class(es)"
             )
         return cls(name, *levels, np.array(names, np.asarray(labels).dtype))
 

@@ -61,7 +61,7 @@ def falling_rates(rate: float, steps: int) -> Floats:
 
 
 class _Scorer:
-    """Squared errors from the device. Each stage of its schedule is a scale, half the one before."""
+    """Squared errors from the device. Each of its stages is a scale, half the one before."""
 
     def __init__(self, trainer: Trainer, network: Network, rows: Words, seed: int) -> None:
         rows = rows[at_most(SEARCHED_ROWS, np.arange(len(rows)), seed)]

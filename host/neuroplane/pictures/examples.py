@@ -16,7 +16,8 @@ def step_response_figure(ka: float, k1: float) -> Figure:
         ax.set(xlabel="seconds", ylabel="position")
     axes[0].axhspan(1 - SETTLING_BAND, 1 + SETTLING_BAND, color=MUTED, alpha=0.25, linewidth=0)
     axes[0].set_title(
-        f"Ka {ka:g}, K1 {k1:g}: a step in the command\novershoot {overshoot:.2g}, settled in {settling:.3f} s"
+        f"Ka {ka:g}, K1 {k1:g}: a step in the command\novershoot {overshoot:.2g}, settled "
+        f"in {settling:.3f} s"
     )
     axes[1].set_title(f"A step in the disturbance\npeak {peak:.4f}")
     return figure

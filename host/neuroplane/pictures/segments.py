@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -36,7 +38,7 @@ def _rings(values: Floats) -> Floats:
 def _draw_wedges(ax: Axes, colours: Floats, labels: list[str]) -> None:
     """`colours` is RGBA, shaped (rings, wedges, 4). Wedges run clockwise from the top."""
     rings, wedges = colours.shape[:2]
-    y, x = np.mgrid[1 : -1 : _PIXELS * 1j, -1 : 1 : _PIXELS * 1j]  # type: ignore[misc]
+    x, y = np.meshgrid(np.linspace(-1, 1, _PIXELS), np.linspace(1, -1, _PIXELS))
     radius = (np.hypot(x, y) - _HOLE) / (1 - _HOLE)
     turn = np.arctan2(x, y) / (2 * np.pi) % 1
     image = colours[
@@ -108,7 +110,8 @@ def sorted_rows(
 def check_wedges(table: pd.DataFrame) -> None:
     if table.shape[1] > MOST_WEDGES:
         raise InputError(
-            f"a circle has at most {MOST_WEDGES} segments, got {table.shape[1]:,}. Leave some out with --ignore"
+            f"a circle has at most {MOST_WEDGES} segments, got {table.shape[1]:,}. Leave "
+            "some out with --ignore"
         )
 
 
@@ -136,7 +139,9 @@ def segments_figure(
 ) -> Figure:
     feasible = meeting(limits, table)
     limited = sorted_rows(table, sort, descending, feasible)
-    views = [(f"Sorted by {text(sort)}, from the centre", sorted_rows(table, sort, descending), [])]
+    views: list[tuple[str, pd.DataFrame, list[Limit]]] = [
+        (f"Sorted by {text(sort)}, from the centre", sorted_rows(table, sort, descending), [])
+    ]
     if limits:
         views.append(("Limits, with the feasible rows first", limited, limits))
     central = round(zoom * len(table)) if zoom else int(feasible.sum()) if limits else 0
@@ -183,7 +188,7 @@ def contour_figure(table: pd.DataFrame, factors: list[str], limits: list[Limit])
     ax.contourf(x, y, meeting(limits, surface).reshape(x.shape), [0.5, 1.5], colors=["#CFE6C9"])
     handles: list[Patch | Line2D] = [Patch(color="#CFE6C9")]
     for index, limit in enumerate(limits):
-        style = {
+        style: dict[str, Any] = {
             "color": COLOURS[index % len(COLOURS)],
             "linestyle": ("-", "--", "-.", ":")[index % 4],
         }

@@ -182,7 +182,7 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             seeded_words(job.seed, f"weights/{n}", dims * rows.shape[1], limit)
             for n in range(self.restarts)
         ]
-        # Near a telling direction the rule's pull is weak, so the last weights need not be the best.
+        # Near a telling direction the rule's pull is weak, so the last weights may not be best.
         looks = 1 if self.power == 2 else _CHECKPOINTS
         stops = [steps * (look + 1) // looks for look in range(looks)]
         kept = np.concatenate(

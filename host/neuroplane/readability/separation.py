@@ -20,7 +20,7 @@ _SUSPECTS = 100
 @dataclass(frozen=True)
 class Separation:
     inflections: int | None
-    """0 is exact. A larger count is an upper bound; None, that no curve within the cap was found."""
+    """0 is exact. A larger count is an upper bound; None means no curve within the cap."""
     strays: int
     """Rows on the wrong side of the best curve without inflections."""
     margin: float

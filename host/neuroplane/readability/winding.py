@@ -110,7 +110,7 @@ def _gates(triangles: Indices, neighbours: Indices, candidates: Indices, sides: 
 
 @compiled
 def _taut(points: Floats, gates: Indices, clearance: float) -> tuple[Floats, bool]:
-    """The bends of the shortest path through the gates (the funnel algorithm), and if it is a loop."""
+    """The bends of the shortest path through the gates (funnel algorithm), and if it loops."""
     closed = gates[0, 0] == gates[-1, 0] and gates[0, 1] == gates[-1, 1]
     lap = len(gates) - 1
     last = lap * _LAPS if closed else lap
@@ -191,7 +191,7 @@ def _best_gates(
     sides: Mask,
     most: int,
 ) -> tuple[Indices, int, int]:
-    """Tries every arc of ghosts as the class's. Gives the gates, inflections and clearance level."""
+    """Tries every arc of ghosts as the class's. Gives the gates, inflections and clearance."""
     first_ghost = len(sides) - _GHOSTS
     best_gates, fewest, best_level, shortest = np.empty((0, 2), np.int64), most + 1, 0, 0.0
     for length in range(_GHOSTS + 1):
@@ -217,7 +217,7 @@ def _outline(path: Floats, closed: bool) -> Floats:
 
 
 def wind(mesh: Mesh, in_class: Mask, most: int) -> tuple[int, Curve] | None:
-    """The fewest inflections found, with a curve as near mid-gap as they allow; None above `most`."""
+    """The fewest inflections found, and a curve as near mid-gap as they allow; None past `most`."""
     sides = np.concatenate([in_class, np.zeros(_GHOSTS, bool)])
     mixed = sides[mesh.triangles].sum(axis=1) % 3 > 0
     candidates = np.flatnonzero(mixed | (mesh.triangles.max(axis=1) >= len(in_class)))

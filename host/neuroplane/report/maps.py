@@ -32,7 +32,8 @@ def _findings(model: SelfOrganizingMap) -> list[str]:
         else f" of the {model.projection_.method.upper()} projection"
     )
     return [
-        f"A {grid.rows}x{grid.columns} {kind} map{source}, with {count(model.clusters_.max(), 'cluster')} "
+        f"A {grid.rows}x{grid.columns} {kind} map{source}, with "
+        f"{count(int(model.clusters_.max()), 'cluster')} "
         f"of units. Quantisation error {model.quantization_error_:.4f}, topographic error "
         f"{model.topographic_error_:.3f}, at radius {model.radius_:.2f}."
     ]
@@ -71,7 +72,8 @@ def map_report(
     if agreement is not None:
         findings.append(
             f"{agreement.together:.0%} of pairs of replicates share a cluster, against "
-            f"{agreement.by_chance:.0%} of any two rows; {count(len(agreement.outliers), 'outlier')}."
+            f"{agreement.by_chance:.0%} of any two rows; "
+            f"{count(len(agreement.outliers), 'outlier')}."
         )
         sections[1:1] = _replicate_sections(agreement, model, table)
 

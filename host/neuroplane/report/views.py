@@ -82,7 +82,10 @@ def _verdict_row(view: View) -> list[object]:
 
 def _strays_section(model: BottleneckView, table: Table, wrong: Indices) -> Section:
     assert table.labels is not None
-    text = f"{count(len(wrong), 'row')} on the wrong side of the curve for class “{model.views_[0].class_name}”."
+    text = (
+        f"{count(len(wrong), 'row')} on the wrong side of the curve for class "
+        f"“{model.views_[0].class_name}”."
+    )
     if len(wrong) > _MOST_STRAYS:
         text += f" These are the first {_MOST_STRAYS}; strays.csv has them all."
     rows = [

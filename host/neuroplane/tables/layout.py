@@ -52,7 +52,7 @@ class _Head:
         """For a row that could be data too: spectra have numbers, such as wavelengths, as names."""
         first, below = self.cells[row], self.cells[row + 1 :]
         if not len(below):
-            return False
+            return not self.numbers[row].any()
         if any(
             self.given[row, c] and not is_bare_number(first[c]) and is_bare_number(below[0, c])
             for c in np.flatnonzero(self.numeric)

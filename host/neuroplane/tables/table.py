@@ -228,7 +228,7 @@ def read_table(
     task: str | None = None,
     options: ReadOptions | None = None,
 ) -> Table:
-    """Reads a file, or `example:NAME`. `keep` names columns to use though they look like counters."""
+    """Reads a file, or `example:NAME`. `keep` names wanted columns that look like counters."""
     return assign_roles(Columns.read(source, options), label, targets, ignore, keep, specimen, task)
 
 

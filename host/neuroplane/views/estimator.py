@@ -188,7 +188,8 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         supervised = len(classes.names) > 1
         if not supervised and (self.criterion in SUPERVISED or self.target_class is not None):
             raise InputError(
-                f"this view needs labels of at least two classes, and there are {len(classes.names)}. "
+                "this view needs labels of at least two classes, and there are "
+                f"{len(classes.names)}. "
                 "Name their column with --label, or use the criterion reconstruct"
             )
         if self.criterion == "all":

@@ -77,13 +77,17 @@ class View:
         if self.verdict is None:
             return "The table has no labels, so this is the view with the least error."
         if self.inflections is None:
-            found = f"the best simple curve leaves {count(self.strays or 0, 'training row')} on the wrong side"
+            found = (
+                f"the best simple curve leaves {count(self.strays or 0, 'training row')} "
+                "on the wrong side"
+            )
         else:
             found = f"a curve with {self.readability} separates the training rows"
         tested = "no rows were held out to check it"
         if self.trial is not None:
             tested = (
-                f"of the held-out rows, {self.trial.class_right:,} of {self.trial.class_rows:,} in the "
+                f"of the held-out rows, {self.trial.class_right:,} of "
+                f"{self.trial.class_rows:,} in the "
                 f"class and {self.trial.rest_right:,} of {self.trial.rest_rows:,} others fall on "
                 "their own side"
             )
@@ -91,7 +95,9 @@ class View:
             verdicts.SEPARABLE: "is separable",
             verdicts.MOSTLY_SEPARABLE: "is mostly separable",
             verdicts.TRAINING_ONLY: "separates in training only, which may be memorised",
-            verdicts.OVERLAPPING: "overlaps the rest in every view tried, though another might separate it",
+            verdicts.OVERLAPPING: (
+                "overlaps the rest in every view tried, though another might separate it"
+            ),
             verdicts.TOO_FEW_ROWS: "has too few held-out rows for a verdict",
         }[self.verdict]
         return f"Class “{self.class_name}” {claim}: {found}; {tested}."

@@ -77,7 +77,7 @@ class Draft:
         """The table as a command would read it; raises InputError if none could."""
         filled = np.flatnonzero((self.cells != "").any(axis=1))
         body = Sheet(self.cells[filled], filled + 1, line_word="row")
-        label, specimen = ((self.with_role(role) or [None])[0] for role in _SINGLE)
+        label, specimen = (next(iter(self.with_role(role)), None) for role in _SINGLE)
         columns = Columns(self.title, replace(self._layout, body=body))
         return assign_roles(
             columns,

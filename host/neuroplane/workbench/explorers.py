@@ -29,7 +29,9 @@ _LAYOUT = {
 }
 _CONFIG = {
     "displaylogo": False,
-    "modeBarButtons": [["select2d", "lasso2d", "zoom2d", "pan2d", "resetScale2d"]],
+    "modeBarButtonsToRemove": ["sendDataToCloud", "sendChartToCloud", "autoScale2d"],
+    # A responsive plot raises an error when its tab is hidden.
+    "responsive": False,
 }
 
 
@@ -57,7 +59,10 @@ def _selectable(
         with ui.column().classes("grow min-w-0") as listing:
             ui.label(hint).classes("text-gray-600")
     # Only the outline and the ids: Plotly's own event holds every point's whole trace.
-    summary = "(e) => e && emit({ids: e.points.map((p) => p.customdata), box: e.range, lasso: e.lassoPoints})"
+    summary = (
+        "(e) => e && "
+        "emit({ids: e.points.map((p) => p.customdata), box: e.range, lasso: e.lassoPoints})"
+    )
     for event in ("plotly_selected", "plotly_click"):
         plot.on(event, selected, js_handler=summary)
     return plot
@@ -201,7 +206,7 @@ def map_explorer(finished: Finished) -> None:
 def segments_explorer(finished: Finished, words: list[str]) -> None:
     table = finished.table
     values, responses = pd.concat([table.features, table.targets], axis=1), list(table.targets)
-    sliders = {}
+    sliders: dict[str, Any] = {}
 
     def wanted() -> list[str]:
         texts = []

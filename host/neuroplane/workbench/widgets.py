@@ -116,6 +116,11 @@ def rows_table(rows: pd.DataFrame, noun: str, file_name: str) -> None:
             row_key="c0",
             pagination=10,
         ).props("dense flat bordered").classes("w-full")
+        if shown.shape != rows.shape:
+            ui.label(
+                f"Listed: the first {count(len(shown), 'row')} and "
+                f"{count(shown.shape[1], 'column')}. The export has them all."
+            ).classes("text-gray-600")
 
 
 def command_box(command: str) -> None:

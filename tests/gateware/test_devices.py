@@ -1,0 +1,221 @@
+"""The same bits on every device."""
+
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from importlib.metadata import version
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from neuroplane import CapacityError, open_device
+from neuroplane.cli import main
+from neuroplane.compiler.maps import compile_map
+from neuroplane.compiler.networks import compile_network
+from neuroplane.devices.cpu import CpuDevice
+from neuroplane.selftest import selftest
+from neuroplane_boards.catalogue import boards
+from neuroplane_boards.routed import recorded, routed_figures
+from neuroplane_hdl.geometry import Geometry
+from neuroplane_reference.exercises import hebbian_exercise, map_exercise, network_exercise
+from neuroplane_reference.grid import Grid
+from neuroplane_reference.jobs import Network
+from neuroplane_reference.neighbourhoods import SHAPES
+from neuroplane_reference.tables import ACTIVATIONS
+
+SMALL = Geometry(tiles=3, lanes=16, lane_depth=256, data_words=1024, transfer_words=256)
+
+
+@pytest.fixture(scope="module")
+def small(verilator):
+    with open_device("sim", SMALL) as device:
+        yield device
+
+
+def networks(sizes, activation, linear, restarts, rows):
+    job, weights = network_exercise(tuple(sizes), restarts, rows, stage_steps=5)
+    return replace(job, network=Network(tuple(sizes), activation, linear)), weights
+
+
+def maps(rows, columns, hexagonal, toroidal, width, shape, radius):
+    return map_exercise(
+        Grid(2 * rows, columns, hexagonal, toroidal),
+        width,
+        shape,
+        (radius, radius / 2),
+        stage_steps=5,
+    )
+
+
+up_to = st.integers
+exercises = st.one_of(
+    st.builds(
+        networks,
+        st.lists(up_to(1, 35), min_size=2, max_size=4),
+        st.sampled_from([*ACTIVATIONS.values()]),
+        st.booleans(),
+        up_to(1, 14),
+        up_to(1, 90),
+    ),
+    st.builds(
+        maps,
+        up_to(1, 9),
+        up_to(1, 20),
+        st.booleans(),
+        st.booleans(),
+        up_to(1, 20),
+        st.sampled_from(SHAPES),
+        st.floats(0.5, 6),
+    ),
+    st.builds(
+        hebbian_exercise, up_to(1, 30), up_to(1, 18), st.floats(1, 4), up_to(0, 3), up_to(1, 8)
+    ),
+)
+
+
+@settings(max_examples=50)
+@given(exercises, up_to(0, 10**6), up_to(1, 70))
+def test_any_job_cut_anywhere(cpu, sim, small, exercise, start, cut):
+    """The small array streams the longer tables, and takes many restarts in turns."""
+    job, weights = exercise
+    start = start % 40 if start % 2 else start
+    expected = cpu.train(job, weights, start, start + 80)
+    np.testing.assert_array_equal(sim.train(job, weights, start, start + 80), expected)
+    halfway = small.train(job, weights, start, start + cut)
+    np.testing.assert_array_equal(small.train(job, halfway, start + cut, start + 80), expected)
+
+
+def test_a_table_too_large_is_streamed_and_the_user_is_told(verilator, cpu, caplog):
+    job, weights = network_exercise((9, 5, 3), rows=500)
+    with open_device("sim", SMALL) as device:
+        np.testing.assert_array_equal(
+            device.train(job, weights, 0, 1200), cpu.train(job, weights, 0, 1200)
+        )
+    assert "streamed" in caplog.text
+
+
+def test_threads_and_teams_change_nothing(verilator):
+    job, weights = network_exercise((4, 9, 2), restarts=35)
+    with CpuDevice(1) as one, CpuDevice(3) as three, open_device(["sim", "cpu", "sim"]) as team:
+        results = [device.train(job, weights, 0, 100) for device in (one, three, team)]
+        assert team.cycles > 0
+    assert (results[0] == results[1]).all() and (results[0] == results[2]).all()
+
+
+def test_a_refusal_names_the_largest_size_that_fits():
+    geometry = boards()["ulx3s-85f"].geometry
+    with pytest.raises(CapacityError, match="900-16-8-2 network") as refusal:
+        compile_network(network_exercise((900, 16, 8, 2))[0], 1, geometry)
+    most = int(re.search(r"largest that does is (\d+)-16-8-2", str(refusal.value))[1])
+    compile_network(network_exercise((most, 16, 8, 2))[0], 1, geometry)
+    with pytest.raises(CapacityError):
+        compile_network(network_exercise((most + 1, 16, 8, 2))[0], 1, geometry)
+    with pytest.raises(CapacityError, match="at most 256 units"):
+        compile_map(map_exercise(Grid(40, 40), 448)[0], 1, geometry)
+
+
+def test_the_simulator_holds_as_many_weights_as_the_largest_board(sim):
+    most = max(
+        board.geometry.total_lanes * board.geometry.lane_depth for board in boards().values()
+    )
+    assert sim.geometry.total_lanes * sim.geometry.lane_depth >= most
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "view example:wine --criterion all --epochs 3 --restarts 3",
+        "som example:iris --grid 5x7 --topology hex --epochs 8",
+        "project example:wine --epochs 3 --restarts 2",
+        "train example:disk-drive --target overshoot,settling_time --epochs 10 --restarts 2",
+        "train example:iris --target class --trainer drs --activation logistic --epochs "
+        "30 --restarts 2",
+        "factors example:cubes --epochs 2 --restarts 2",
+    ],
+)
+def test_commands_agree_on_cpu_and_sim(verilator, cli, command):
+    on_cpu, on_sim = (cli(*command.split(), "--device", device) for device in ("cpu", "sim"))
+    assert on_sim.result["weights_sha256"] == on_cpu.result["weights_sha256"]
+    assert on_sim.text("points.csv") == on_cpu.text("points.csv")
+    assert on_sim.result["cycles"] > 0 and "cycles" not in on_cpu.result
+
+
+def test_a_view_through_a_pseudo_terminal(verilator, cli):
+    command = ["view", "example:iris", "--epochs", "5", "--restarts", "2"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "neuroplane", "simulate"], stdout=subprocess.PIPE, text=True
+    ) as board:
+        try:
+            on_port = cli(*command, "--device", board.stdout.readline().strip())
+        finally:
+            board.terminate()
+    on_cpu = cli(*command)
+    assert on_port.result["weights_sha256"] == on_cpu.result["weights_sha256"]
+    assert on_port.text("points.csv") == on_cpu.text("points.csv")
+
+
+def test_without_verilator(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("NEUROPLANE_CACHE", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "needs Verilator" in cli.refusal("view", "example:iris", "--device", "sim")
+
+
+def test_the_selftest_passes_and_finds_a_wrong_word(small, monkeypatch, capsys):
+    assert main(["selftest", "--device", "sim"]) == 0
+    assert "All checks passed" in capsys.readouterr().out
+    assert all(check.passed for check in selftest(small))
+    read = small.link.read
+    monkeypatch.setattr(
+        small.link, "read", lambda at, count: read(at, count) ^ np.int16(at >> 20 == 0xC01)
+    )
+    failed = {check.name for check in selftest(small) if not check.passed}
+    small.forget()
+    assert {"weight memory", "backpropagation"} <= failed and "tile memory" not in failed
+
+
+def test_devices_lists_likely_ports_without_opening_them(monkeypatch, capsys):
+    from serial.tools import list_ports
+    from serial.tools.list_ports_common import ListPortInfo
+
+    ports = [ListPortInfo(f"/dev/none{n}", skip_link_detection=True) for n in range(4)]
+    for port, pid, location in zip(
+        ports, (0x6015, 0x6010, 0x6010, 0x6001), ("1-1", "1-2:1.0", "1-2:1.1", "1-3"), strict=True
+    ):
+        port.vid, port.pid, port.location = 0x0403, pid, location
+    monkeypatch.setattr(list_ports, "comports", lambda: ports)
+    assert main(["devices"]) == 0
+    listed = re.findall(r"none(\d) +probably an? (\w+)", capsys.readouterr().out)
+    assert listed == [("0", "ULX3S"), ("2", "iCEBreaker")]
+
+
+@pytest.mark.parametrize("name", boards())
+def test_the_recorded_clock_belongs_to_todays_design(name):
+    if recorded()[name]["tools"]["amaranth"] != version("amaranth"):
+        pytest.skip("another version of Amaranth writes another netlist")
+    figures = routed_figures(boards()[name])
+    assert figures, f"the design has changed: record {name} again, as docs/development.md says"
+    assert figures["fmax_mhz"] >= figures["clock_mhz"] == boards()[name].clock_hz / 1e6
+
+
+def test_the_exported_core_stands_alone_and_its_ports_are_documented(verilator, cli, request):
+    source = cli("export", "--tiles", "2").folder / "neuroplane_core.sv"
+    lint = [
+        shutil.which("verilator"),
+        "--lint-only",
+        "-Wno-fatal",
+        "-Wno-lint",
+        "--top-module",
+        "neuroplane_core",
+    ]
+    subprocess.run([*lint, source], check=True, capture_output=True)
+    ports = (
+        re.search(r"module neuroplane_core\((.*?)\);", source.read_text(), re.S)[1]
+        .replace(" ", "")
+        .split(",")
+    )
+    manual = (request.config.rootpath / "docs" / "core.md").read_text()
+    assert [port for port in ports if f"`{port.strip()}`" not in manual] == []

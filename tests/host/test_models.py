@@ -1,0 +1,183 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import signal
+from sklearn.metrics import r2_score
+
+from neuroplane import FactorMiner, InputError, NetworkRegressor
+from neuroplane.examples.disk_head import disk_drive, step_responses
+from neuroplane.examples.synthetic import MARKET_FACTOR, market_best_value, street_market
+from neuroplane.models.scores import quadratic_surface
+from neuroplane.segments.limits import Limit, parse_limits
+
+RESPONSES = ["overshoot", "settling_time", "disturbance"]
+LIMITS = ["--where=overshoot<0.05", "--where=settling_time<0.25", "--where=disturbance<0.002"]
+
+
+def test_the_disk_drive_matches_the_published_case():
+    table = disk_drive().set_index(["Ka", "K1"])
+    expected = {
+        (100, 0.05): (0, 0.262, 0.0020),
+        (200, 0.04): (0.00006, 0.165, 0.0010),
+        (200, 0.01): (0.196, 0.263, 0.0012),
+    }
+    for setting, values in expected.items():
+        np.testing.assert_allclose(table.loc[setting], values, rtol=0.004, atol=5e-6)
+    times, denominator = np.linspace(0, 0.5, 200), [1, 1020, 20_000 + 5000 * 60 * 0.02, 5000 * 60]
+    for response, numerator in zip(
+        step_responses(60, 0.02, times), ([5000 * 60], [-1, -1000]), strict=True
+    ):
+        np.testing.assert_allclose(
+            response, signal.step((numerator, denominator), T=times)[1], atol=1e-8
+        )
+
+
+def test_a_2_13_3_network_predicts_settings_off_the_grid():
+    grid, off = disk_drive(), disk_drive(50, seed=1)
+    models = (
+        NetworkRegressor((13,), random_state=seed).fit(grid[["Ka", "K1"]], grid[RESPONSES])
+        for seed in range(5)
+    )
+    scores = [r2_score(off[RESPONSES], model.predict(off[["Ka", "K1"]])) for model in models]
+    print("disk drive", scores)
+    assert np.median(scores) >= 0.97
+
+
+def test_the_limits_select_the_feasible_region_from_the_table_and_from_a_model(cli):
+    grid = disk_drive()
+    output = cli("segments", "example:disk-drive", "--target", ",".join(RESPONSES), *LIMITS)
+    expected = np.flatnonzero((grid.Ka >= 120) & grid.K1.between(0.03, 0.05)) + 1
+    assert (
+        output.result["feasible_rows"]
+        == output.csv("feasible")["row"].tolist()
+        == expected.tolist()
+    )
+    assert (output.folder / "contour.png").exists()
+
+    model = cli(
+        "train", "example:disk-drive", "--target", ",".join(RESPONSES), "--hidden", 13
+    ).folder
+    feasible = cli("segments", "example:disk-drive", "--model", model, *LIMITS).csv("feasible")
+    assert 90 < feasible.Ka.min() < 120 and feasible.Ka.max() == 200
+    assert 0.02 < feasible.K1.min() < 0.03 and 0.05 < feasible.K1.max() < 0.06
+
+
+def test_limits_are_parsed_and_never_run():
+    names = ["a b", "x<y", "2"]
+    assert parse_limits(["A B >= -1e3", "1<x<y≤2,5", "2=3"], names) == [
+        *(
+            Limit("a b", ">=", -1000),
+            Limit("x<y", "<=", 2.5),
+            Limit("x<y", ">", 1),
+            Limit("2", "=", 3),
+        )
+    ]
+    for text in ("__import__('os').getcwd()<1", "a b<1+1", "a b", "a b<1,250", "a b<1 or 1<2"):
+        with pytest.raises(InputError):
+            parse_limits([text], names)
+
+
+def test_the_baseline_is_a_full_quadratic():
+    rows = np.random.default_rng(0).normal(size=(60, 3))
+    responses = (1 + rows[:, 0] * rows[:, 2] - rows[:, 1] ** 2)[:, None]
+    np.testing.assert_allclose(
+        quadratic_surface(rows[:40], responses[:40], rows[40:]), responses[40:]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "targets", "lead"),
+    [
+        ("energy_efficiency", "heating_load,cooling_load", -0.005),
+        ("concrete_strength", "strength_mpa", 0.05),
+    ],
+)
+def test_defaults_match_or_beat_the_quadratic(cli, data, name, targets, lead):
+    result = cli("train", data / "regression" / f"{name}.csv", "--target", targets).result
+    print(name, result["r2"], result["baseline_r2"], file=sys.__stderr__)
+    assert all(
+        result["r2"][target] >= result["baseline_r2"][target] + lead
+        for target in targets.split(",")
+    )
+
+
+@pytest.mark.parametrize("trainer", ["backprop", "drs"])
+def test_both_trainers_tell_normal_from_uniform_and_stop_at_the_error_asked(cli, trainer):
+    options = (
+        f"--target class --hidden 10 --activation logistic --trainer {trainer} --max-error 0.01"
+    )
+    result = cli("train", "example:distributions", *options.split()).result
+    assert result["sizes"] == [4, 10, 1] and result["accuracy"]["class"] >= 0.95
+    assert result["passes"] < 1000
+
+
+def test_a_saved_model_predicts_alone_in_its_targets_own_units(cli, tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"x": random.uniform(size=200), "kind": random.choice(["ash", "oak", "elm"], 200)}
+    )
+    table = table.assign(
+        price=5000 + 900 * table.x + 300 * (table.kind == "oak"),
+        grade=np.where(table.x > 0.5, "A", "a"),
+    )
+    table.loc[3, "price"] = np.nan
+    table.to_csv("train.csv", index=False)
+    trained = cli("train", "train.csv", "--target", "price,grade", "--epochs", 300)
+    assert list(trained.csv()) == ["row", "price", "grade"]
+    assert trained.result["r2"]["price"] > 0.95 and trained.result["accuracy"]["grade"] > 0.9
+    (tmp_path / "train.csv").unlink()
+    pd.concat([table, pd.DataFrame({"x": [9], "kind": ["oak"]})])[["kind", "x"]].to_csv(
+        "new.csv", index=False
+    )
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "neuroplane",
+            "predict",
+            trained.folder / "model.npz",
+            "new.csv",
+            "--out",
+            "p",
+        ],
+        check=True,
+    )
+    predicted = pd.read_csv("p/points.csv")
+    pd.testing.assert_frame_equal(predicted.iloc[:200, :3], trained.csv())
+    assert predicted["outside_range"].iloc[-1] == 1 and predicted["outside_range"].sum() < 6
+
+
+def mine(table, seed, **settings):
+    return FactorMiner("occupied", random_state=seed, **settings).fit(
+        table.iloc[:, :7], table["class"]
+    )
+
+
+@pytest.mark.parametrize("best", [0, 0.5, 0.625])
+def test_the_planted_factor_and_its_best_value_are_found(best):
+    miners = [mine(street_market(3000, seed, best), seed, epochs=60) for seed in range(10)]
+    right = [
+        m.ranking_[:1] == [MARKET_FACTOR] and abs(m.best_value_ - market_best_value(best)) <= 1.6
+        for m in miners
+    ]
+    assert sum(right) >= 9
+
+
+def test_in_pure_noise_no_factor_is_named():
+    tables = (
+        street_market(3000, seed).assign(**{"class": street_market(3000, seed + 99)["class"]})
+        for seed in range(20)
+    )
+    miners = [mine(table, seed, epochs=60) for seed, table in enumerate(tables)]
+    assert sum(not m.ranking_ and m.best_value_ is None for m in miners) >= 19
+
+
+def test_a_rare_outcome_and_the_papers_own_method():
+    table = street_market(best=1)
+    rare = table.drop(table.index[table["class"] == "occupied"][200:])
+    for hidden in ((8,), ()):
+        miner = mine(rare, 0, hidden=hidden, epochs=20)
+        assert miner.ranking_[0] == MARKET_FACTOR and miner.best_value_ > 17

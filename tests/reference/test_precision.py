@@ -1,0 +1,138 @@
+"""The number formats against float64."""
+
+import numpy as np
+import pytest
+
+from neuroplane import read_table
+from neuroplane.maps.plan import Plan
+from neuroplane_reference import backprop, equations, hebbian, kohonen
+from neuroplane_reference.formats import quantise, to_float
+from neuroplane_reference.grid import Grid
+from neuroplane_reference.jobs import (
+    HebbianJob,
+    Network,
+    NetworkJob,
+    Schedule,
+    backprop_schedule,
+    lateral_layer,
+    power_law,
+)
+from neuroplane_reference.shuffle import epoch_orders
+
+
+def test_the_gradients_agree_with_finite_differences():
+    random, network = np.random.default_rng(0), Network((3, 4, 2, 3))
+    weights, inputs, targets = (random.uniform(-1, 1, n) for n in (network.weight_count, 3, 3))
+
+    def error(trial):
+        return ((equations.forward(network.layers(trial), inputs)[-1] - targets) ** 2).sum() / 2
+
+    slopes = [
+        (error(weights - nudge) - error(weights + nudge)) / 2e-6
+        for nudge in 1e-6 * np.eye(len(weights))
+    ]
+    descent = np.concatenate(
+        [d.ravel() for d in equations.descent(network.layers(weights), inputs, targets)]
+    )
+    np.testing.assert_allclose(descent, slopes, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted", "epochs"),
+    [("wine", None, 1500), ("wdbc", "benign", 200), ("mfeat_fac", "1", 45)],
+)
+def test_networks_end_with_the_error_of_float64(data, name, wanted, epochs):
+    table = read_table(data / "tables" / f"{name}.csv")
+    values = table.features.to_numpy()
+    inputs = (values - values.min(axis=0)) / np.ptp(values, axis=0) * 1.8 - 0.9
+    targets = (
+        inputs
+        if wanted is None
+        else np.column_stack([table.labels == wanted, table.labels != wanted]).astype(float)
+    )
+    network = Network((inputs.shape[1], 16, 8, 2, 8, 16, targets.shape[1]))
+    starts = np.concatenate([network.initial_weights(seed, 1) for seed in range(5)])
+    orders = np.stack([epoch_orders(seed, len(inputs), 0, epochs) for seed in range(5)])
+
+    layers = network.layers(to_float(starts))
+    equations.train_network(layers, inputs, targets, orders.T, 0.02)
+    exact, fixed = [], []
+    for seed in range(5):
+        rows = quantise(np.hstack([inputs, targets]))
+        job = NetworkJob(rows=rows, schedule=backprop_schedule(0.02), seed=seed, network=network)
+        weights = backprop.train(job, starts[seed : seed + 1], 0, orders[seed])
+        fixed.append(
+            ((to_float(backprop.respond(network, weights, quantise(inputs))) - targets) ** 2).mean()
+        )
+        exact.append(
+            (
+                (equations.forward([layer[seed] for layer in layers], inputs)[-1] - targets) ** 2
+            ).mean()
+        )
+    print(name, np.median(exact), np.median(fixed))
+    assert np.median(fixed) == pytest.approx(np.median(exact), rel=0.1, abs=1e-4)
+
+
+def test_a_map_with_nnsoms_small_falling_rate():
+    random, grid, plan = np.random.default_rng(0), Grid(12, 12), Plan.straight(0.009, (1.45, 1.45))
+    rows = quantise(
+        np.clip(
+            random.normal(random.uniform(0.2, 0.8, (6, 5))[random.integers(0, 6, 3000)], 0.08), 0, 1
+        )
+    )
+    order, start = (
+        epoch_orders(0, 3000, 0, 18)[: 256 * 200],
+        quantise(random.uniform(size=(grid.units, 5))),
+    )
+    fixed = to_float(
+        kohonen.train(plan.job(rows, grid, "step", len(order), 0), start.reshape(1, -1), 0, order)
+    )
+    exact = to_float(start)
+    equations.train_map(
+        exact, to_float(rows), order, grid, "step", plan.rates.repeat(200), plan.radii.repeat(200)
+    )
+    errors = [
+        np.linalg.norm(to_float(rows)[:, None] - c.reshape(-1, 5), axis=2).min(axis=1).mean()
+        for c in (exact, fixed)
+    ]
+    print("map", errors)
+    assert errors[1] == pytest.approx(errors[0], rel=0.01)
+
+
+@pytest.mark.parametrize(("power", "rate"), [(1, 0.01), (4, 0.001)])
+@pytest.mark.parametrize(("outputs", "lateral_steps"), [(1, 0), (4, 3)])
+def test_hebbian_learning(power, rate, outputs, lateral_steps):
+    """By the cost that the rule lowers: two runs of it soon part, whatever their arithmetic."""
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(3000, 5))
+    rows[:, 0] = (
+        random.laplace(size=3000) if power > 2 else random.choice([-1, 1], 3000) + 0.3 * rows[:, 0]
+    )
+    rows /= rows.std(axis=0)
+    (table, scale), rates = power_law(power), rate * (1 - np.arange(256) / 256)
+    lateral = {"lateral": lateral_layer(outputs, 0.05), "lateral_steps": lateral_steps}
+    job = HebbianJob(
+        rows=quantise(rows),
+        schedule=Schedule.of_rates(rates * scale, 100),
+        seed=0,
+        outputs=outputs,
+        power_table=table,
+        **lateral,
+    )
+    order, start = (
+        epoch_orders(0, 3000, 0, 9)[:25_600],
+        quantise(random.uniform(-0.3, 0.3, (outputs, 5))),
+    )
+    fixed, exact = (
+        to_float(hebbian.train(job, start.reshape(1, -1), 0, order)).reshape(outputs, 5),
+        to_float(start),
+    )
+    equations.train_hebbian(exact, rows, order, rates.repeat(100), power, 0.05, lateral_steps)
+    costs = []
+    for weights in (exact, fixed):
+        y = rows @ weights.T
+        for _ in range(lateral_steps):
+            y = np.maximum(0, y + 0.05 * (1 - y @ equations.lateral_matrix(outputs)))
+        costs.append((np.abs(rows - y @ weights) ** power).mean())
+    print("hebbian", power, outputs, costs)
+    assert costs[1] == pytest.approx(costs[0], rel=0.03)
