@@ -70,12 +70,12 @@ class Cli:
         return Output(out, captured.out + captured.err)
 
     def refusal(self, *words):
-        """The one line that a bad command prints."""
+        """The one line that a bad command prints, after saying what it has read."""
         status = main(list(map(str, words)))
         lines = self._capsys.readouterr().err.splitlines()
         assert status == 2
-        assert len(lines) == 1, lines
-        return lines[0]
+        assert len(lines) == 1 + lines[0].startswith("Read "), lines
+        return lines[-1]
 
 
 @pytest.fixture

@@ -140,3 +140,7 @@ class Ice40Primitives:
             ring.write_data.eq(value),
         ]
         return ring.read_data
+
+    def less(self, left: Value, right: Value) -> Value:
+        """The borrow of one carry chain, which is faster here than any further level of LUTs."""
+        return (left - right)[-1]

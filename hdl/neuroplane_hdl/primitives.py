@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Protocol
 
-from amaranth.hdl import Module, Value, signed
+from amaranth.hdl import Module, Mux, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -62,6 +62,10 @@ class Primitives(Protocol):
         """A long delay line, in whatever the family has most of."""
         ...
 
+    def less(self, left: Value, right: Value) -> Value:
+        """Compares long unsigned numbers within a cycle."""
+        ...
+
 
 class DualPortPrimitives(ABC):
     """For a family whose RAM has two full ports, and so makes a table like any other."""
@@ -74,3 +78,10 @@ class DualPortPrimitives(ABC):
 
     def delay(self, m: Module, value: Value, name: str, cycles: int) -> Value:
         return delayed(m, value, name, cycles)
+
+    def less(self, left: Value, right: Value) -> Value:
+        """In two halves side by side, since one long carry chain would set the clock."""
+        half = len(left) // 2
+        return Mux(
+            left[:half] < right[:half], left[half:] <= right[half:], left[half:] < right[half:]
+        )

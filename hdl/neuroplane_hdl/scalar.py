@@ -47,12 +47,6 @@ def candidate_layout(geometry: Geometry) -> data.StructLayout:
     return data.StructLayout({"position": WORD_BITS, "distance": distance_bits, "absent": 1})
 
 
-def _less(left: Value, right: Value) -> Value:
-    """In two halves side by side, since one long carry chain would set the clock."""
-    half = len(left) // 2
-    return Mux(left[:half] < right[:half], left[half:] <= right[half:], left[half:] < right[half:])
-
-
 def _table_index(value: Value) -> Value:
     """Tables start at their most negative argument."""
     return Cat(value[: TABLE_BITS - 1], ~value[TABLE_BITS - 1])
@@ -69,6 +63,7 @@ class ScalarUnit(wiring.Component):
         self._slopes = primitives.table(TABLE_SIZE, range(ROW_TERMS, ROW_TERMS + (2 << ROW_BITS)))
         self._values = primitives.table(TABLE_SIZE)
         self._multiplier = primitives.multiplier()
+        self._less = primitives.less
         super().__init__(
             {
                 "operation": In(scalar_operation(geometry)),
@@ -189,7 +184,7 @@ class ScalarUnit(wiring.Component):
             self.nearest.eq(nearest),
         ]
         competing = register(m, op[3].target == Target.NEAREST, "competing")
-        nearer = _less(candidate.as_value()[WORD_BITS:], nearest.as_value()[WORD_BITS:])
+        nearer = self._less(candidate.as_value()[WORD_BITS:], nearest.as_value()[WORD_BITS:])
         # Gates and not a clock enable, which the iCE40's tools would send round a global buffer.
         taken = (competing & (op[4].fresh | nearer)).replicate(len(nearest.as_value()))
         m.d.sync += nearest.eq(candidate.as_value() & taken | nearest.as_value() & ~taken)

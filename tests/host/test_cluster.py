@@ -1,3 +1,5 @@
+import os
+import signal
 import threading
 import time
 
@@ -32,7 +34,7 @@ def test_a_survey_on_a_cluster_equals_the_local_one_though_a_worker_stops(cli, c
             w.processing for w in cluster.scheduler.workers.values()
         ):
             time.sleep(0.01)
-        cluster.workers[0].process.process.kill()
+        os.kill(cluster.workers[0].pid, signal.SIGKILL)
         stopped.set()
 
     threading.Thread(target=stop_a_busy_worker, daemon=True).start()

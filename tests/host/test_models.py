@@ -42,7 +42,6 @@ def test_a_2_13_3_network_predicts_settings_off_the_grid():
         for seed in range(5)
     )
     scores = [r2_score(off[RESPONSES], model.predict(off[["Ka", "K1"]])) for model in models]
-    print("disk drive", scores)
     assert np.median(scores) >= 0.97
 
 
@@ -97,7 +96,6 @@ def test_the_baseline_is_a_full_quadratic():
 )
 def test_defaults_match_or_beat_the_quadratic(cli, data, name, targets, lead):
     result = cli("train", data / "regression" / f"{name}.csv", "--target", targets).result
-    print(name, result["r2"], result["baseline_r2"], file=sys.__stderr__)
     assert all(
         result["r2"][target] >= result["baseline_r2"][target] + lead
         for target in targets.split(",")

@@ -55,7 +55,7 @@ def test_the_report_works_offline(cli, page, awkward):
 @pytest.mark.parametrize(
     "words",
     [
-        ["view", "--class", "=1+1", "--epochs", 2],
+        ["view", "--epochs", 2],
         ["som", "--epochs", 2, "--specimen", "name"],
         ["project", "--epochs", 2],
         ["train", "--target", "class,@SUM(A1)", "--epochs", 2],

@@ -111,6 +111,7 @@ def predictions_figure(predicted: pd.DataFrame) -> Figure:
         if predicted[name].dtype.kind == "f":
             ax.hist(predicted[name], 20, color=COLOURS[0])
             ax.set(ylabel="rows")
+            ax.locator_params(axis="x", nbins=4)
         else:
             counts = predicted[name].value_counts().head(20)[::-1]
             ax.barh(

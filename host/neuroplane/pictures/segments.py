@@ -1,7 +1,6 @@
 """Circle segments, and the overlaid contour plot."""
 
 from collections.abc import Sequence
-
 from typing import Any
 
 import numpy as np
