@@ -17,7 +17,7 @@ from .formats import (
     UPDATE_SHIFT,
     Words,
 )
-from .vectors import WIDTH, Vector
+from .vectors import WIDTH, Sums, Vector
 
 # Inlined, because a call would spill every vector register. Nothing here allocates.
 inlined = njit(cache=True, nogil=True, forceinline=True, _nrt=False)
@@ -53,10 +53,10 @@ def safe_run(operands: Words, first: int, count: int) -> int:
 
 
 @inlined
-def dot(
+def split_dot(
     weights: Words, at: int, stride: int, operands: Words, first: int, terms: int, run: int
-) -> Vector:
-    """The exact sum of `terms` products, rounded and saturated once.
+) -> tuple[Sums, Sums]:
+    """HALF plus the exact sum of `terms` products, as high * ONE + low.
 
     Products are added in 32 bits for `run` terms; high and low parts of those sums are kept apart.
     """
@@ -77,7 +77,21 @@ def dot(
             at += PAIR * stride
         high = v.add_sums(high, v.high_bits(part, FRACTION_BITS))
         low = v.add_sums(low, v.add_sums(v.masked(part, ONE - 1), v.splat_sums(1)))
+    return high, low
+
+
+@inlined
+def joined(high: Sums, low: Sums) -> Vector:
     return v.saturate(v.add_sums(high, v.high_bits(low, FRACTION_BITS)))
+
+
+@inlined
+def dot(
+    weights: Words, at: int, stride: int, operands: Words, first: int, terms: int, run: int
+) -> Vector:
+    """The exact sum of `terms` products, rounded and saturated once."""
+    high, low = split_dot(weights, at, stride, operands, first, terms, run)
+    return joined(high, low)
 
 
 @inlined

@@ -12,16 +12,20 @@ from .arithmetic import (
     dot,
     empty_vectors,
     inlined,
+    joined,
     look_up,
     multiply,
     safe_run,
     slope,
+    split_dot,
     to_vectors,
     update_operand,
     update_row,
 )
+from .folding import fold, folds_for, unfold
 from .formats import (
     ERROR_GAIN_BITS,
+    HALF,
     ONE,
     Indices,
     Words,
@@ -45,17 +49,25 @@ class _State(NamedTuple):
     indices: Words
     errors: Words
     scratch: Words
+    folds: int
+    columns: int
+    row: Words
+    """The inputs and then zeros, while they are being folded."""
 
 
-def _state(network: Network, weights: Words) -> _State:
+def _state(network: Network, weights: Words, folds: int = 1) -> _State:
     if max(network.sizes) >= MAX_TERMS:
         raise ValueError(f"a layer has fewer than {MAX_TERMS} neurons, got {max(network.sizes)}")
     if weights.shape[1] != network.weight_count:
         raise ValueError(f"these weights do not belong to a {network.sizes} network")
+    columns = network.sizes[0]
+    if folds > 1:
+        network, weights = fold(network, weights, folds)
     sizes = np.array(network.sizes, np.int64)
     signal_starts = np.concatenate([[0], np.cumsum(sizes + 1)])
     signals, indices, errors, scratch = (empty_vectors(signal_starts[-1]) for _ in range(4))
     signals[signal_starts[1:] - 1] = ONE
+    signals[sizes[0], np.arange(WIDTH) % folds > 0] = 0
     values = network.activation.values
     return _State(
         sizes=sizes,
@@ -70,23 +82,44 @@ def _state(network: Network, weights: Words) -> _State:
         indices=indices,
         errors=errors,
         scratch=scratch,
+        folds=folds,
+        columns=columns,
+        row=empty_vectors(columns // WIDTH + 2).reshape(1, -1),
     )
 
 
 @inlined
+def _layer(net: _State, layer: int, folds: int) -> None:
+    terms, neurons = net.sizes[layer] + 1, net.sizes[layer + 1]
+    inputs, outputs = net.signal_starts[layer], net.signal_starts[layer + 1]
+    start, run = net.weight_starts[layer], safe_run(net.signals, inputs, terms - 1)
+    for neuron in range(neurons):
+        first = start + neuron * terms
+        high, low = split_dot(net.weights, first, 1, net.signals, inputs, terms, run)
+        if folds > 1:
+            high = v.add_neighbours(high, folds)
+            low = v.add_sums(v.add_neighbours(low, folds), v.splat_sums((1 - folds) * HALF))
+        sums = joined(high, low)
+        v.store(net.signals, outputs + neuron, sums)
+        v.store(net.indices, outputs + neuron, activation_index(sums))
+    if layer < net.curved_layers:
+        look_up(net.values, net.indices, net.signals, outputs, neurons)
+
+
+@inlined
 def _forward(net: _State, row: Words, layers: int) -> None:
-    for column in range(net.sizes[0]):
-        v.store(net.signals, column, v.splat(row[column]))
-    for layer in range(layers):
-        terms, neurons = net.sizes[layer] + 1, net.sizes[layer + 1]
-        inputs, outputs = net.signal_starts[layer], net.signal_starts[layer + 1]
-        start, run = net.weight_starts[layer], safe_run(net.signals, inputs, terms - 1)
-        for neuron in range(neurons):
-            sums = dot(net.weights, start + neuron * terms, 1, net.signals, inputs, terms, run)
-            v.store(net.signals, outputs + neuron, sums)
-            v.store(net.indices, outputs + neuron, activation_index(sums))
-        if layer < net.curved_layers:
-            look_up(net.values, net.indices, net.signals, outputs, neurons)
+    folded = net.folds > 1
+    if folded:
+        for column in range(net.columns):
+            net.row[0, column] = row[column]
+        for term in range(net.sizes[0]):
+            v.store(net.signals, term, v.repeat(net.row, term * net.folds, net.folds))
+        _layer(net, 0, net.folds)
+    else:
+        for column in range(net.columns):
+            v.store(net.signals, column, v.splat(row[column]))
+    for layer in range(int(folded), layers):
+        _layer(net, layer, 1)
 
 
 @inlined
@@ -154,9 +187,11 @@ def train(job: NetworkJob, weights: Words, start: int, order: Indices) -> Words:
     trained = np.empty_like(weights)
     for first in range(0, len(weights), WIDTH):
         restarts = trained[first : first + WIDTH]
-        net = _state(job.network, weights[first : first + WIDTH])
+        folds = folds_for(job.network, len(restarts))
+        net = _state(job.network, weights[first : first + WIDTH], folds)
         _train(net, rows, order, rates, dithers, job.schedule.fineness)
-        restarts[:] = net.weights.T[: len(restarts)]
+        lanes = net.weights.T[: len(restarts) * folds]
+        restarts[:] = unfold(job.network, lanes, folds) if folds > 1 else lanes
     return trained
 
 

@@ -104,6 +104,17 @@ def splat(emit: _Emitter, word: ir.Value) -> ir.Value:
     return emit.splat(word, _NARROW)
 
 
+@_operation(_vector, _array, _integer, _integer)
+def repeat(emit: _Emitter, array: ir.Value, first: ir.Value, count: ir.Value) -> ir.Value:
+    """The 2, 4, 8 or 16 words from word `first` on, over and over. It reads a whole vector."""
+    start = emit.address(array, first, vector=_I16)
+    result = words = emit.ir.load(emit.ir.bitcast(start, _NARROW.as_pointer()), align=2)
+    for size in (2, 4, 8):
+        repeated = emit.pick(words, words, [lane % size for lane in range(WIDTH)])
+        result = emit.ir.select(emit.ir.icmp_signed("==", count, _I64(size)), repeated, result)
+    return result
+
+
 @_operation(_vector, _vector, _vector)
 def add(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
     """Saturating."""
@@ -192,6 +203,16 @@ def splat_sums(emit: _Emitter, value: ir.Value) -> ir.Value:
 @_operation(_sums, _sums, _sums)
 def add_sums(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
     return emit.ir.add(a, b)
+
+
+@_operation(_sums, _sums, _integer)
+def add_neighbours(emit: _Emitter, sums: ir.Value, count: ir.Value) -> ir.Value:
+    """Each lane gets the total of its group of 1, 2, 4, 8 or 16 lanes."""
+    for apart in (1, 2, 4, 8):
+        partners = emit.pick(sums, sums, [_SUM_LANES.index(lane ^ apart) for lane in _SUM_LANES])
+        grouped = emit.ir.icmp_signed(">", count, _I64(apart))
+        sums = emit.ir.select(grouped, emit.ir.add(sums, partners), sums)
+    return sums
 
 
 @_operation(_sums, _sums, _integer)

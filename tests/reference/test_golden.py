@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -163,3 +164,16 @@ for job, weights in (network_exercise((5, 18, 3), rate=1.5), map_exercise(Grid(9
         for extra in ({}, generic)
     )
     assert native == plain
+
+
+@pytest.mark.parametrize("sizes", [(12, 3), (37, 5, 2, 4), (300, 16, 2)])
+@pytest.mark.parametrize("rate", [0.02, 2])
+def test_few_restarts_in_folded_lanes_get_the_bits_of_a_full_vector(sizes, rate):
+    job, weights = network_exercise(sizes, 16, rate=rate)
+    if rate > 1:
+        weights = np.random.default_rng(0).choice(np.int16([-32768, 32767]), weights.shape)
+    order = np.arange(60) % len(job.rows)
+    full = backprop.train(job, weights, 0, order)
+    for restarts in (1, 2, 3, 5, 8):
+        folded = backprop.train(job, weights[:restarts], 0, order)
+        np.testing.assert_array_equal(folded, full[:restarts])

@@ -9,6 +9,7 @@ from joblib import cpu_count
 
 from neuroplane_reference import backprop, hebbian, kohonen, scoring
 from neuroplane_reference.arithmetic import MAX_TERMS
+from neuroplane_reference.folding import folds_for
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob, ScoreJob
@@ -35,7 +36,8 @@ class CpuDevice(Device):
     name = "cpu"
 
     def __init__(self, threads: int | None = None) -> None:
-        self._pool = ThreadPoolExecutor(threads or cpu_count())
+        self._threads = threads or cpu_count()
+        self._pool = ThreadPoolExecutor(self._threads)
 
     def check(self, job: Job) -> None:
         if isinstance(job, NetworkJob) and max(job.network.sizes) >= MAX_TERMS:
@@ -48,7 +50,8 @@ class CpuDevice(Device):
         self, job: Job, weights: Words, start: int, stop: int, advance: Advance = unwatched
     ) -> Words:
         self.check(job)
-        groups = [weights[first : first + WIDTH] for first in range(0, len(weights), WIDTH)]
+        size = self._group_size(job, len(weights))
+        groups = [weights[first : first + size] for first in range(0, len(weights), size)]
         most = max(1, _UPDATES_AT_A_TIME // max(weights.shape[1], 500))
         for step, order in visits(job.seed, len(job.rows), start, stop, most):
             running = [
@@ -57,6 +60,15 @@ class CpuDevice(Device):
             groups = [future.result() for future in running]
             advance(len(order))
         return np.concatenate(groups)
+
+    def _group_size(self, job: Job, restarts: int) -> int:
+        """Half a vector of restarts takes about half the time if the first layer is most of it."""
+        if isinstance(job, NetworkJob) and restarts <= self._threads * WIDTH // 2:
+            network = job.network
+            folds = folds_for(network, WIDTH // 2) > 1
+            if folds and network.layer_starts[1] >= 0.75 * network.weight_count:
+                return WIDTH // 2
+        return WIDTH
 
     def respond(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
         return np.asarray(backprop.respond(network, weights[None], inputs, layer)[0])

@@ -238,7 +238,9 @@ def segments_explorer(finished: Finished, words: list[str]) -> None:
                 slider = ui.range(
                     min=low, max=high, step=(high - low) / 200 or 1, value={"min": low, "max": high}
                 )
-                sliders[name] = slider.props("label switch-label-side").classes("limit").on("change", update)
+                sliders[name] = (
+                    slider.props("label switch-label-side").classes("limit").on("change", update)
+                )
     circles = picture("data:,", "segments max-h-[400px]")
     below = ui.column().classes("w-full")
     ui.timer(0, update, once=True)
