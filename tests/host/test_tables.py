@@ -225,3 +225,14 @@ def test_a_workbook_with_two_tables_asks_which(tmp_path):
     with pytest.raises(InputError, match="--sheet"):
         read_table(tmp_path / "t.xlsx")
     assert_clean(read_table(tmp_path / "t.xlsx", options=ReadOptions(sheet="All")))
+
+
+def test_dates_saved_as_day_counts_are_set_aside_like_other_dates(tmp_path):
+    text = "Sale date,sales to date,steps per day\n45365,45365,12000\n45367,46000,15000\n"
+    assert read(tmp_path, text).ignored == {"Sale date": "dates"}
+
+
+def test_labels_that_are_alike_stay_distinct_and_are_pointed_out(tmp_path):
+    table = read(tmp_path, "x,class\n0.5,Rose\n0.7,rose\n0.2,rose.\n")
+    assert len(set(table.labels)) == 3
+    assert "'Rose' and 'rose' and 'rose.'" in table.summary()[1]

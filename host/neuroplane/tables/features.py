@@ -15,6 +15,8 @@ MAX_CATEGORIES = 32
 NUMBER, YES_NO, CATEGORY = "number", "yes/no", "category"
 NAMES = "names"
 
+# Not "sales to date" or "steps per day".
+_DATE_NAME = re.compile(r"(.*(?<!\bto)(?<!_to)[ _.-])?date([ _.-].*)?|day|datetime", re.IGNORECASE)
 _IDENTIFIER = re.compile(
     r"(.*[ _.-])?id|index|row|specimen|unnamed: 0|__index_level_\d+__|#|no\.|nr\.?", re.IGNORECASE
 )
@@ -59,6 +61,13 @@ class Feature:
         return column.spread(rows)
 
 
+def _are_serial_dates(name: str, values: Floats) -> bool:
+    """A spreadsheet counts days from 1900, and may save the count. These are 1927 to 2119."""
+    return bool(
+        _DATE_NAME.fullmatch(name) and 10_000 <= np.nanmin(values) <= np.nanmax(values) <= 80_000
+    )
+
+
 def _counts_rows(values: Floats) -> bool:
     ordered = np.sort(values)
     return (
@@ -81,6 +90,8 @@ def judge(column: Column, unnamed: bool, keep: bool) -> tuple[Feature, Floats] |
         )
         if not keep and (_counts_rows(numbers) or is_index):
             return "row counter"
+        if not keep and _are_serial_dates(column.name, numbers):
+            return "dates"
         return Feature(column.name), numbers[:, None]
     if (answers := column.yes_no()) is not None:
         return Feature(column.name, YES_NO), answers[:, None]
