@@ -11,7 +11,7 @@ from neuroplane.devices.array import ArrayDevice
 from neuroplane.devices.cpu import CpuDevice
 from neuroplane.devices.link import Link
 from neuroplane_reference.exercises import hebbian_exercise, map_exercise, network_exercise
-from neuroplane_reference.formats import MAP_MAX, OPERAND_MAX, WORD_MAX
+from neuroplane_reference.formats import MAP_MAX, OPERAND_MAX, WORD_MAX, WORD_MIN
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.sampling import seeded_words
 from neuroplane_sim.benches.drivers import CYCLE_NS, BenchPort, start
@@ -67,8 +67,14 @@ async def saturating_values(dut):
     rows[:, -1] *= 4
     weights = seeded_words(0, "large", weights.size, WORD_MAX).reshape(weights.shape)
     weights[1] //= 16
-    trained = await agree(await connect(dut), (replace(job, rows=rows), weights), 2000)
-    assert trained.max() >= WORD_MAX - 1 and trained.min() <= -WORD_MAX
+    job = replace(job, rows=rows)
+    await agree(await connect(dut), (job, weights), 2000, first=0)
+    # A weight leaves its rail again, so the whole run is searched for both rails.
+    extremes = set()
+    for step in range(2000):
+        weights = golden.train(job, weights, step, step + 1)
+        extremes |= {weights.min(), weights.max()}
+    assert {WORD_MIN, WORD_MAX} <= extremes
 
 
 @cocotb.test()
