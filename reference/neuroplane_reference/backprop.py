@@ -108,18 +108,20 @@ def _layer(net: _State, layer: int, folds: int) -> None:
 
 @inlined
 def _forward(net: _State, row: Words, layers: int) -> None:
-    folded = net.folds > 1
-    if folded:
-        for column in range(net.columns):
-            net.row[0, column] = row[column]
-        for term in range(net.sizes[0]):
-            v.store(net.signals, term, v.repeat(net.row, term * net.folds, net.folds))
-        _layer(net, 0, net.folds)
-    else:
-        for column in range(net.columns):
-            v.store(net.signals, column, v.splat(row[column]))
-    for layer in range(int(folded), layers):
+    for column in range(net.sizes[0]):
+        v.store(net.signals, column, v.splat(row[column]))
+    for layer in range(layers):
         _layer(net, layer, 1)
+
+
+@inlined
+def _forward_folded(net: _State, row: Words) -> None:
+    for column in range(net.columns):
+        net.row[0, column] = row[column]
+    for term in range(net.sizes[0]):
+        v.store(net.signals, term, v.repeat(net.row, term * net.folds, net.folds))
+    for layer in range(len(net.sizes) - 1):
+        _layer(net, layer, net.folds if layer == 0 else 1)
 
 
 @inlined
@@ -169,6 +171,18 @@ def _train(
 
 
 @compiled
+def _train_folded(
+    net: _State, rows: Words, order: Indices, rates: Words, dithers: Words, fineness: int
+) -> None:
+    """Apart from `_train`, which a branch between the two would slow."""
+    for step in range(len(order)):
+        row = rows[order[step]]
+        _forward_folded(net, row)
+        _backward(net, row)
+        _update(net, rates[step], dithers[step], fineness)
+
+
+@compiled
 def _respond(net: _State, rows: Words, layer: int, responses: Words) -> None:
     for index in range(len(rows)):
         _forward(net, rows[index], layer)
@@ -189,7 +203,8 @@ def train(job: NetworkJob, weights: Words, start: int, order: Indices) -> Words:
         restarts = trained[first : first + WIDTH]
         folds = folds_for(job.network, len(restarts))
         net = _state(job.network, weights[first : first + WIDTH], folds)
-        _train(net, rows, order, rates, dithers, job.schedule.fineness)
+        steps = _train_folded if folds > 1 else _train
+        steps(net, rows, order, rates, dithers, job.schedule.fineness)
         lanes = net.weights.T[: len(restarts) * folds]
         restarts[:] = unfold(job.network, lanes, folds) if folds > 1 else lanes
     return trained
