@@ -1,6 +1,7 @@
 """The folder that a command fills. Nothing in it changes until everything is ready."""
 
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -110,3 +111,8 @@ def results_folder(
         results.destination = destination
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def file_stem(source: str) -> str:
+    """A table's name, fit to be part of a file's."""
+    return re.sub(r"[^\w.-]+", "-", Path(source.removeprefix("example:")).stem)[:60]

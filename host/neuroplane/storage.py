@@ -90,6 +90,10 @@ def _decode(value: Any, arrays: Any) -> Any:
     return made
 
 
+def model_file(path: str | Path) -> Path:
+    return Path(path) / "model.npz" if Path(path).is_dir() else Path(path)
+
+
 @dataclass(frozen=True)
 class Model:
     """A fitted estimator, and how a file's columns become its features."""
@@ -123,7 +127,7 @@ class Model:
     @classmethod
     def load(cls, path: str | Path) -> "Model":
         """`path` is a model file, or a folder of results that has one."""
-        path = Path(path) / "model.npz" if Path(path).is_dir() else Path(path)
+        path = model_file(path)
         if not path.exists():
             raise InputError(f"{path}: there is no such file")
         try:

@@ -4,10 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from neuroplane_hdl import wire
 
-from ..cache import cache_folder
-from ..devices import attach_simulator
+from ..devices import attach_simulator, start_simulator
 from ..devices.array import ArrayDevice
-from ..errors import DeviceError
 from .workloads import ROWS, Workload
 
 if TYPE_CHECKING:
@@ -21,15 +19,7 @@ _SIMULATED_STEPS, _SIMULATED_ROWS = 200, 100
 
 def full_size_simulator(board: "Board") -> ArrayDevice:
     """The board's own array, with its SDRAM controller and a model of the chip."""
-    from neuroplane_sim.simulator import Simulator
-    from neuroplane_sim.verilate import SimulatorError, simulator_program
-
-    try:
-        return attach_simulator(
-            Simulator(simulator_program(board.geometry, cache_folder("simulators"), board.clock_hz))
-        )
-    except SimulatorError as error:
-        raise DeviceError(str(error)) from error
+    return attach_simulator(start_simulator(board.geometry, board.clock_hz))
 
 
 def _link_seconds(transfers: list[int], most_words: int) -> float:

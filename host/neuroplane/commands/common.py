@@ -1,18 +1,16 @@
 """What the commands that analyse a table have in common."""
 
-import re
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..report.page import Report
-from ..results import Results, results_folder
+from ..results import Results, file_stem, results_folder
 from ..tables import ReadOptions, Table, read_table
 from ..wording import printable
 
@@ -65,7 +63,7 @@ def parameters(arguments: Namespace, *names: str) -> dict[str, Any]:
 
 @contextmanager
 def results(arguments: Namespace, *other_inputs: str) -> Iterator[Results]:
-    stem = re.sub(r"[^\w.-]+", "-", Path(arguments.data.removeprefix("example:")).stem)[:60]
+    stem = file_stem(arguments.data)
     with results_folder(
         arguments.out, f"{arguments.command}-{stem}", (arguments.data, *other_inputs)
     ) as folder:

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from ..pictures.scatter import Group, class_groups
 from ..pictures.views import draw_placed, main_page
 from ..report.page import Report, Section
 from ..results import Results
-from ..storage import Model
+from ..storage import Model, model_file
 from ..tables import Table
 from ..tables.table import Columns, encode_like
 from ..wording import count, listing
@@ -102,12 +101,9 @@ def run(arguments: Namespace) -> common.Finished:
     common.say(*table.summary())
     features = saved.features(table.features)
     # The results of training sit beside its model, and would be replaced.
-    model_file = (
-        Path(arguments.model) / "model.npz"
-        if Path(arguments.model).is_dir()
-        else Path(arguments.model)
-    )
-    with common.results(arguments, str(model_file.with_name("points.csv"))) as folder:
+    with common.results(
+        arguments, str(model_file(arguments.model).with_name("points.csv"))
+    ) as folder:
         columns, finding = _PLACERS[type(model).__name__](model, features, table, folder)
         outside = model.outside_range(features)
         folder.csv("points", common.numbered({**columns, "outside_range": outside.astype(int)}))

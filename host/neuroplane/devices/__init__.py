@@ -20,13 +20,15 @@ __all__ = ["Device", "attach_simulator", "open_device", "start_simulator", "usin
 _SIMULATOR_WAITS = {"patience": 60.0, "first_wait": 20.0}
 
 
-def start_simulator(geometry: "Geometry | None" = None) -> "Simulator":
+def start_simulator(geometry: "Geometry | None" = None, sdram_clock_hz: int = 0) -> "Simulator":
     from neuroplane_sim.simulator import DEFAULT_GEOMETRY, Simulator
     from neuroplane_sim.verilate import SimulatorError, simulator_program
 
     try:
         return Simulator(
-            simulator_program(geometry or DEFAULT_GEOMETRY, cache_folder("simulators"))
+            simulator_program(
+                geometry or DEFAULT_GEOMETRY, cache_folder("simulators"), sdram_clock_hz
+            )
         )
     except SimulatorError as error:
         raise DeviceError(str(error)) from error

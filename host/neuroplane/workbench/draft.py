@@ -1,15 +1,13 @@
 """The table that is being edited, and the roles of its columns."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..results import csv_text
+from ..results import csv_text, file_stem
 from ..tables import Table
 from ..tables.sheet import TEXT, Sheet
 from ..tables.table import Columns, assign_roles
@@ -43,9 +41,7 @@ class Draft:
 
     @property
     def file_name(self) -> str:
-        return (
-            re.sub(r"[^\w.-]+", "-", Path(self.title.removeprefix("example:")).stem)[:60] + ".csv"
-        )
+        return f"{file_stem(self.title)}.csv"
 
     def set_role(self, name: str, role: str) -> None:
         for other in self.with_role(role) if role in _SINGLE else ():
