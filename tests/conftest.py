@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
-from neuroplane.cli import main
+from neuroplane.cli.main import main
 from neuroplane.devices import open_device
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -10,14 +10,7 @@ from neuroplane_reference.formats import MAX_FINENESS, WORD_BITS
 
 from .geometry import Geometry, bits_for
 from .instructions import OPERAND_LAG, WORD, Kind, lane_operation, scalar_operation
-from .lane import (
-    CONTROL_STAGES,
-    DITHER_WIDTH,
-    OPERAND_STAGE,
-    Lane,
-    Multiplicand,
-    lane_control,
-)
+from .lane import CONTROL_STAGES, DITHER_WIDTH, OPERAND_STAGE, Lane, Multiplicand, lane_control
 from .pipeline import choose, delayed, delays, is_any
 from .primitives import Primitives
 from .scalar import ScalarUnit, candidate_layout

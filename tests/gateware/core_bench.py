@@ -7,12 +7,12 @@ import cocotb
 import numpy as np
 from cocotb.task import bridge
 
-from neuroplane.devices.array import ArrayDevice
-from neuroplane.devices.cpu import CpuDevice
-from neuroplane.devices.link import Link
-from neuroplane_reference.exercises import hebbian_exercise, map_exercise, network_exercise
+from neuroplane.devices.array.driver import ArrayDevice
+from neuroplane.devices.array.link import Link
+from neuroplane.devices.cpu.device import CpuDevice
 from neuroplane_reference.formats import MAP_MAX, OPERAND_MAX, WORD_MAX, WORD_MIN
 from neuroplane_reference.grid import Grid
+from neuroplane_reference.random_jobs import random_hebbian_job, random_map_job, random_network_job
 from neuroplane_reference.sampling import seeded_words
 from neuroplane_sim.benches.drivers import CYCLE_NS, BenchPort, start
 
@@ -47,22 +47,22 @@ async def random_networks(dut):
     random = np.random.default_rng(device.geometry.total_lanes)
     for seed in range(3):
         sizes = tuple(random.integers(1, 22, random.integers(2, 5)).tolist())
-        await agree(device, network_exercise(sizes, int(random.integers(1, 4)), seed=seed), 1000)
+        await agree(device, random_network_job(sizes, int(random.integers(1, 4)), seed=seed), 1000)
 
 
 @cocotb.test()
 async def one_input_and_layers_wider_than_a_tile(dut):
-    await agree(await connect(dut), network_exercise((1, 19, 11, 1), restarts=2), 2000)
+    await agree(await connect(dut), random_network_job((1, 19, 11, 1), restarts=2), 2000)
 
 
 @cocotb.test()
 async def many_inputs(dut):
-    await agree(await connect(dut), network_exercise((216, 5, 2), rows=12), 2000)
+    await agree(await connect(dut), random_network_job((216, 5, 2), rows=12), 2000)
 
 
 @cocotb.test()
 async def saturating_values(dut):
-    job, weights = network_exercise((6, 10, 9, 3), restarts=2, rate=1.9)
+    job, weights = random_network_job((6, 10, 9, 3), restarts=2, rate=1.9)
     rows = np.sign(job.rows) * np.int16(OPERAND_MAX)
     rows[:, -1] *= 4
     weights = seeded_words(0, "large", weights.size, WORD_MAX).reshape(weights.shape)
@@ -81,10 +81,10 @@ async def saturating_values(dut):
 async def maps(dut):
     device = await connect(dut)
     for exercise in (
-        map_exercise(Grid(5, 7), 3),
-        map_exercise(Grid(4, 5, hexagonal=True, toroidal=True), 1, "bubble", (2.5, 0.5)),
-        map_exercise(Grid(11, 5, hexagonal=True), 9, "step", (1.45, 1.45)),
-        map_exercise(Grid(1, 3), 140, rows=9),
+        random_map_job(Grid(5, 7), 3),
+        random_map_job(Grid(4, 5, hexagonal=True, toroidal=True), 1, "bubble", (2.5, 0.5)),
+        random_map_job(Grid(11, 5, hexagonal=True), 9, "step", (1.45, 1.45)),
+        random_map_job(Grid(1, 3), 140, rows=9),
     ):
         await agree(device, exercise, 600)
 
@@ -93,7 +93,7 @@ async def maps(dut):
 async def tied_winners(dut):
     """With few distinct values, most searches tie across lanes, passes and tiles."""
     device, grid = await connect(dut), Grid(7, 7)
-    job, weights = map_exercise(grid, 2, "bubble", (0.5, 0.5))
+    job, weights = random_map_job(grid, 2, "bubble", (0.5, 0.5))
     coarse = np.int16(MAP_MAX // 2)
     job, weights = replace(job, rows=job.rows // 1400 * coarse), weights // 2100 * np.int16(MAP_MAX)
     codebook = weights.reshape(-1, 2)
@@ -107,13 +107,13 @@ async def tied_winners(dut):
 async def hebbian_learning(dut):
     device = await connect(dut)
     for exercise in (
-        hebbian_exercise(5, 1, power=1, restarts=3),
-        hebbian_exercise(10, 4, power=4, lateral_steps=3),
-        hebbian_exercise(11, 9, power=2, lateral_steps=2),
+        random_hebbian_job(5, 1, power=1, restarts=3),
+        random_hebbian_job(10, 4, power=4, lateral_steps=3),
+        random_hebbian_job(11, 9, power=2, lateral_steps=2),
     ):
         await agree(device, exercise, 700)
 
 
 @cocotb.test()
 async def small_network(dut):
-    await agree(await connect(dut), network_exercise((3, 9, 2), restarts=2, rows=20), 2000)
+    await agree(await connect(dut), random_network_job((3, 9, 2), restarts=2, rows=20), 2000)

@@ -14,8 +14,8 @@ from neuroplane_boards.ecp5_clock import Dividers
 from neuroplane_hdl.core import Core
 from neuroplane_hdl.geometry import Geometry
 from neuroplane_hdl.sdram import SDRAM_WORDS
-from neuroplane_reference.exercises import map_exercise, network_exercise
 from neuroplane_reference.grid import Grid
+from neuroplane_reference.random_jobs import random_map_job, random_network_job
 from neuroplane_sim.at_pins import ice40_netlist, ulx3s_design
 from neuroplane_sim.models import ModelPrimitives
 from neuroplane_sim.simulator import Simulator
@@ -42,8 +42,8 @@ def test_the_icebreaker_builds_and_its_netlist_trains_from_power_up(verilator, c
     board = BOARDS["icebreaker"]
     folder = builder.build(board, cache_folder("bitstreams")).bitstream.parent
     exercises = [
-        network_exercise((3, 6, 2), rows=9),
-        map_exercise(Grid(6, 3, True), 2, "step", (1, 1)),
+        random_network_job((3, 6, 2), rows=9),
+        random_map_job(Grid(6, 3, True), 2, "step", (1, 1)),
     ]
     device = trains_to_the_golden_bits(
         ice40_netlist(board, folder, -0.02), tmp_path, cpu, exercises
@@ -53,7 +53,7 @@ def test_the_icebreaker_builds_and_its_netlist_trains_from_power_up(verilator, c
 
 def test_a_ulx3s_trains_from_power_up_with_the_sdram_model_at_its_pins(verilator, cpu, tmp_path):
     board = BOARDS["ulx3s-12f"]
-    exercises = [network_exercise((5, 9, 2), restarts=2, rows=150)]
+    exercises = [random_network_job((5, 9, 2), restarts=2, rows=150)]
     device = trains_to_the_golden_bits(ulx3s_design(board, 0.02), tmp_path, cpu, exercises)
     assert (device.geometry, device.clock_hz) == (board.geometry, board.clock_hz)
 
@@ -63,7 +63,7 @@ def test_the_array_hardly_waits_for_sdram_on_a_table_the_size_of_mfeat(verilator
     geometry = Geometry(tiles=1, data_words=SDRAM_WORDS)
     memory = ModelledSdram(geometry, BOARDS["ulx3s-85f"].clock_hz)
     design = WithMemory(Core(geometry, ModelPrimitives()), geometry, memory)
-    exercise = network_exercise((216, 16, 8, 2, 8, 16, 2), rows=2000)
+    exercise = random_network_job((216, 16, 8, 2, 8, 16, 2), rows=2000)
     device = trains_to_the_golden_bits(to_verilog(design), tmp_path, cpu, [exercise])
     assert 0 < device.stalled_cycles < 0.02 * device.cycles
 

@@ -13,18 +13,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neuroplane import CapacityError, open_device
-from neuroplane.cli import main
-from neuroplane.compiler.maps import compile_map
-from neuroplane.compiler.networks import compile_network
-from neuroplane.devices.cpu import CpuDevice
-from neuroplane.selftest import selftest
+from neuroplane.cli.main import main
+from neuroplane.devices.array.compiler.maps import compile_map
+from neuroplane.devices.array.compiler.networks import compile_network
+from neuroplane.devices.cpu.device import CpuDevice
+from neuroplane.devices.selftest import selftest
 from neuroplane_boards.catalogue import boards
 from neuroplane_boards.routed import recorded, routed_figures
 from neuroplane_hdl.geometry import Geometry
-from neuroplane_reference.exercises import hebbian_exercise, map_exercise, network_exercise
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import Network
 from neuroplane_reference.neighbourhoods import SHAPES
+from neuroplane_reference.random_jobs import random_hebbian_job, random_map_job, random_network_job
 from neuroplane_reference.tables import ACTIVATIONS
 
 SMALL = Geometry(tiles=3, lanes=16, lane_depth=256, data_words=1024, transfer_words=256)
@@ -37,12 +37,12 @@ def small(verilator):
 
 
 def networks(sizes, activation, linear, restarts, rows):
-    job, weights = network_exercise(tuple(sizes), restarts, rows, stage_steps=5)
+    job, weights = random_network_job(tuple(sizes), restarts, rows, stage_steps=5)
     return replace(job, network=Network(tuple(sizes), activation, linear)), weights
 
 
 def maps(rows, columns, hexagonal, toroidal, width, shape, radius):
-    return map_exercise(
+    return random_map_job(
         Grid(2 * rows, columns, hexagonal, toroidal),
         width,
         shape,
@@ -72,7 +72,7 @@ exercises = st.one_of(
         st.floats(0.5, 6),
     ),
     st.builds(
-        hebbian_exercise, up_to(1, 30), up_to(1, 18), st.floats(1, 4), up_to(0, 3), up_to(1, 8)
+        random_hebbian_job, up_to(1, 30), up_to(1, 18), st.floats(1, 4), up_to(0, 3), up_to(1, 8)
     ),
 )
 
@@ -90,7 +90,7 @@ def test_any_job_cut_anywhere(cpu, sim, small, exercise, start, cut):
 
 
 def test_a_table_too_large_is_streamed_and_the_user_is_told(verilator, cpu, caplog):
-    job, weights = network_exercise((9, 5, 3), rows=500)
+    job, weights = random_network_job((9, 5, 3), rows=500)
     with open_device("sim", SMALL) as device:
         np.testing.assert_array_equal(
             device.train(job, weights, 0, 1200), cpu.train(job, weights, 0, 1200)
@@ -99,7 +99,7 @@ def test_a_table_too_large_is_streamed_and_the_user_is_told(verilator, cpu, capl
 
 
 def test_threads_and_teams_change_nothing(verilator):
-    job, weights = network_exercise((4, 9, 2), restarts=35)
+    job, weights = random_network_job((4, 9, 2), restarts=35)
     with CpuDevice(1) as one, CpuDevice(3) as three, open_device(["sim", "cpu", "sim"]) as team:
         results = [device.train(job, weights, 0, 100) for device in (one, three, team)]
         assert team.cycles > 0
@@ -109,13 +109,13 @@ def test_threads_and_teams_change_nothing(verilator):
 def test_a_refusal_names_the_largest_size_that_fits():
     geometry = boards()["ulx3s-85f"].geometry
     with pytest.raises(CapacityError, match="900-16-8-2 network") as refusal:
-        compile_network(network_exercise((900, 16, 8, 2))[0], 1, geometry)
+        compile_network(random_network_job((900, 16, 8, 2))[0], 1, geometry)
     most = int(re.search(r"largest that does is (\d+)-16-8-2", str(refusal.value))[1])
-    compile_network(network_exercise((most, 16, 8, 2))[0], 1, geometry)
+    compile_network(random_network_job((most, 16, 8, 2))[0], 1, geometry)
     with pytest.raises(CapacityError):
-        compile_network(network_exercise((most + 1, 16, 8, 2))[0], 1, geometry)
+        compile_network(random_network_job((most + 1, 16, 8, 2))[0], 1, geometry)
     with pytest.raises(CapacityError, match="at most 256 units"):
-        compile_map(map_exercise(Grid(40, 40), 448)[0], 1, geometry)
+        compile_map(random_map_job(Grid(40, 40), 448)[0], 1, geometry)
 
 
 def test_the_simulator_holds_as_many_weights_as_the_largest_board(sim):

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from neuroplane import DeviceError, open_device
 from neuroplane.devices import start_simulator
-from neuroplane.devices.array import ArrayDevice
-from neuroplane.devices.link import Link, open_port
+from neuroplane.devices.array.driver import ArrayDevice
+from neuroplane.devices.array.link import Link, open_port
 from neuroplane_hdl import wire
 from neuroplane_hdl.wire import Command, Outcome, Space
-from neuroplane_reference.exercises import hebbian_exercise, map_exercise, network_exercise
 from neuroplane_reference.grid import Grid
+from neuroplane_reference.random_jobs import random_hebbian_job, random_map_job, random_network_job
 
 STATUS = wire.address(Space.STATUS)
 
@@ -68,10 +68,10 @@ class FaultyLine:
 
 def small_job(seed):
     if seed % 10 == 0:
-        return network_exercise((2, 3, 1), rows=7, seed=seed)
+        return random_network_job((2, 3, 1), rows=7, seed=seed)
     if seed % 10 == 1:
-        return map_exercise(Grid(2, 3), 2, rows=7, seed=seed)
-    return hebbian_exercise(3, 2, seed=seed)
+        return random_map_job(Grid(2, 3), 2, rows=7, seed=seed)
+    return random_hebbian_job(3, 2, seed=seed)
 
 
 @pytest.mark.parametrize("quarter", range(4))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from neuroplane.cli import main
-from neuroplane.options import parser
+from neuroplane.cli.main import main
+from neuroplane.cli.options import parser
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -19,7 +19,7 @@ from neuroplane import (
     Projection,
     SelfOrganizingMap,
 )
-from neuroplane.examples import example_table
+from neuroplane.data.examples import example_table
 
 IRIS = example_table("iris")
 X, Y = IRIS.iloc[:, :4], IRIS["class"]

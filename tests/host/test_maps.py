@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
 
 from neuroplane import Projection, SelfOrganizingMap, read_table
-from neuroplane.examples import example_table
-from neuroplane.maps.replicates import agreement, nearest_is_replicate
+from neuroplane.data.examples import example_table
+from neuroplane.methods.maps.replicates import agreement, nearest_is_replicate
 from neuroplane_reference.grid import Grid
 
 RANDOM = np.random.default_rng(0)
@@ -100,7 +100,7 @@ def test_a_long_table_on_a_large_map_stays_under_a_gigabyte(tmp_path):
         tmp_path / "long.csv", index=False
     )
     script = """
-from neuroplane.cli import main
+from neuroplane.cli.main import main
 assert main(["som", "long.csv", "--grid", "40x40"]) == 0
 print(next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))
 """

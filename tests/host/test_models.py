@@ -8,10 +8,10 @@ from scipy import signal
 from sklearn.metrics import r2_score
 
 from neuroplane import FactorMiner, InputError, NetworkRegressor
-from neuroplane.examples.disk_head import disk_drive, step_responses
-from neuroplane.examples.synthetic import MARKET_FACTOR, market_best_value, street_market
-from neuroplane.models.scores import quadratic_surface
-from neuroplane.segments.limits import Limit, parse_limits
+from neuroplane.data.examples.disk_head import disk_drive, step_responses
+from neuroplane.data.examples.synthetic import MARKET_FACTOR, market_best_value, street_market
+from neuroplane.methods.models.scores import quadratic_surface
+from neuroplane.methods.segments.limits import Limit, parse_limits
 
 RESPONSES = ["overshoot", "settling_time", "disturbance"]
 LIMITS = ["--where=overshoot<0.05", "--where=settling_time<0.25", "--where=disturbance<0.002"]

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from neuroplane.readability import Cloud
-from neuroplane.views.verdicts import Trial, fisher_p, verdict
+from neuroplane.methods.views.readability import Cloud
+from neuroplane.methods.views.verdicts import Trial, fisher_p, verdict
 
 POINTS = np.random.default_rng(0).uniform(-1, 1, (1200, 2))
 X, Y = POINTS.T

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from neuroplane.examples import example_table
+from neuroplane.data.examples import example_table
 
 AWKWARD = ["</script><script>alert(1)</script>", "=1+1", "_$x_$"]
 

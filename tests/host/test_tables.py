@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neuroplane import BottleneckView, InputError, ReadOptions, read_table
-from neuroplane.examples import example_table
-from neuroplane.scaling import Scaling
+from neuroplane.data.examples import example_table
+from neuroplane.data.scaling import Scaling
 
 CLEAN = example_table("iris").iloc[::3].reset_index(drop=True).replace("setosa", "sétosa")
 CLEAN.columns = ["length", "width", "petal length", "petal_width", "class"]

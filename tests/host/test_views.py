@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from neuroplane import BottleneckView, read_table
-from neuroplane.examples import example_table
-from neuroplane.splitting import kinship, set_aside
+from neuroplane.data.examples import example_table
+from neuroplane.data.splitting import holdout_mask, row_groups
 
 
 def test_the_files_of_a_view(cli):
@@ -73,7 +73,7 @@ def test_twins_and_specimens_stay_on_one_side():
         np.arange(120.0)[:, None] // 2,
         np.arange(1, 121) // 2 + 100 * (np.arange(120) // 6),
     )
-    aside = set_aside(kinship(values, specimens), np.arange(120) // 60, 0.3, 0)
+    aside = holdout_mask(row_groups(values, specimens), np.arange(120) // 60, 0.3, 0)
     assert (aside.reshape(-1, 6).std(axis=1) == 0).all()
     assert aside[:60].sum() == aside[60:].sum() == 18
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from neuroplane.examples import example_table
+from neuroplane.data.examples import example_table
 from neuroplane.workbench.guard import MAX_UPLOAD_BYTES
 
 expect.set_options(timeout=120_000)

@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neuroplane_reference import backprop, kohonen, shuffle
-from neuroplane_reference.exercises import map_exercise, network_exercise
+from neuroplane.devices.cpu import backprop, kohonen, shuffle
 from neuroplane_reference.formats import MAP_MAX, ONE, OPERAND_MAX, WORD_MAX, WORD_MIN
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import Network
 from neuroplane_reference.neighbourhoods import SHAPES, weight
+from neuroplane_reference.random_jobs import random_map_job, random_network_job
 from neuroplane_reference.sampling import seeded_words
 from neuroplane_reference.tables import ACTIVATIONS
 from neuroplane_sim.benches import golden
@@ -93,7 +93,7 @@ def plain_step(job, layers, row, step):
     seeds,
 )
 def test_backpropagation(sizes, activation, linear, rate, limit, seed):
-    job, _ = network_exercise(tuple(sizes), seed=seed, rate=rate, stage_steps=3)
+    job, _ = random_network_job(tuple(sizes), seed=seed, rate=rate, stage_steps=3)
     job = replace(job, network=Network(tuple(sizes), activation, linear))
     weights = seeded_words(seed, "test", 17 * job.network.weight_count, limit).reshape(17, -1)
     order, expected = shuffle.epoch_orders(seed, 50, 0)[:12], weights[16].astype(int)
@@ -124,7 +124,7 @@ def test_one_step_of_a_map_moves_each_unit_by_its_neighbourhood(
     rows, columns, hexagonal, toroidal, shape, seed
 ):
     grid, radius = Grid(rows, columns, hexagonal, toroidal), (0.6, 1.45, 2.1, 3.3)[seed % 4]
-    job, weights = map_exercise(grid, 3, shape, (radius, radius), seed=seed)
+    job, weights = random_map_job(grid, 3, shape, (radius, radius), seed=seed)
     offsets = job.rows[0] - weights.reshape(-1, 3).astype(float)
     distances = grid.squared_distance(np.arange(grid.units), int((offsets**2).sum(axis=1).argmin()))
     moved = kohonen.train(job, weights, 0, np.array([0])) - weights
@@ -154,8 +154,8 @@ def test_the_shuffle_mixes_a_file_that_is_sorted_by_class():
 def test_a_cpu_without_avx2_gives_the_same_bits(tmp_path):
     script = """
 from neuroplane import open_device
-from neuroplane_reference.exercises import *
-for job, weights in (network_exercise((5, 18, 3), rate=1.5), map_exercise(Grid(9, 9), 5)):
+from neuroplane_reference.random_jobs import *
+for job, weights in (random_network_job((5, 18, 3), rate=1.5), random_map_job(Grid(9, 9), 5)):
     print(open_device().train(job, weights, 0, 500).tolist())
 """
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
@@ -169,7 +169,7 @@ for job, weights in (network_exercise((5, 18, 3), rate=1.5), map_exercise(Grid(9
 @pytest.mark.parametrize("sizes", [(12, 3), (37, 5, 2, 4), (300, 16, 2)])
 @pytest.mark.parametrize("rate", [0.02, 2])
 def test_few_restarts_in_folded_lanes_get_the_bits_of_a_full_vector(sizes, rate):
-    job, weights = network_exercise(sizes, 16, rate=rate)
+    job, weights = random_network_job(sizes, 16, rate=rate)
     if rate > 1:
         weights = np.random.default_rng(0).choice(np.int16([-32768, 32767]), weights.shape)
     order = np.arange(60) % len(job.rows)

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from neuroplane import read_table
-from neuroplane.maps.plan import Plan
-from neuroplane_reference import backprop, equations, hebbian, kohonen
+from neuroplane.devices.cpu import backprop, hebbian, kohonen
+from neuroplane.devices.cpu.shuffle import epoch_orders
+from neuroplane.methods.maps.plan import Plan
+from neuroplane_reference import equations
 from neuroplane_reference.formats import quantise, to_float
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import (
@@ -17,7 +19,6 @@ from neuroplane_reference.jobs import (
     lateral_layer,
     power_law,
 )
-from neuroplane_reference.shuffle import epoch_orders
 
 
 def test_the_gradients_agree_with_finite_differences():
@@ -62,7 +63,7 @@ def test_networks_end_with_the_error_of_float64(data, name, wanted, epochs):
         job = NetworkJob(rows=rows, schedule=backprop_schedule(0.02), seed=seed, network=network)
         weights = backprop.train(job, starts[seed : seed + 1], 0, orders[seed])
         fixed.append(
-            ((to_float(backprop.respond(network, weights, quantise(inputs))) - targets) ** 2).mean()
+            ((to_float(backprop.forward(network, weights, quantise(inputs))) - targets) ** 2).mean()
         )
         exact.append(
             (

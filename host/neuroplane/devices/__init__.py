@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from neuroplane_hdl.geometry import Geometry
     from neuroplane_sim.simulator import Simulator
 
-    from .array import ArrayDevice
+    from .array.driver import ArrayDevice
 
 __all__ = ["Device", "attach_simulator", "open_device", "start_simulator", "using"]
 
@@ -34,13 +34,13 @@ def start_simulator(geometry: "Geometry | None" = None, sdram_clock_hz: int = 0)
         raise DeviceError(str(error)) from error
 
 
-def _open_team(names: Sequence[str]) -> Device:
-    from .team import Team
+def _open_pool(names: Sequence[str]) -> Device:
+    from .pool import DevicePool
 
     with ExitStack() as opened:
         members = [opened.enter_context(open_device(name)) for name in names]
         opened.pop_all()
-    return Team(members)
+    return DevicePool(members)
 
 
 def open_device(name: str | Sequence[str] = "cpu", geometry: "Geometry | None" = None) -> Device:
@@ -49,10 +49,10 @@ def open_device(name: str | Sequence[str] = "cpu", geometry: "Geometry | None" =
     `geometry` sizes the simulator.
     """
     if not isinstance(name, str):
-        return open_device(name[0], geometry) if len(name) == 1 else _open_team(name)
+        return open_device(name[0], geometry) if len(name) == 1 else _open_pool(name)
     name = name.lower() if name.lower() in ("cpu", "sim") else name
     if name == "cpu":
-        from .cpu import CpuDevice
+        from .cpu.device import CpuDevice
 
         return CpuDevice()
 
@@ -69,8 +69,8 @@ def attach_simulator(simulator: "Simulator") -> "ArrayDevice":
 
 
 def _attach(port: str, name: str, resources: ExitStack, **waits: float) -> "ArrayDevice":
-    from .array import ArrayDevice
-    from .link import Link, open_port
+    from .array.driver import ArrayDevice
+    from .array.link import Link, open_port
 
     with resources:
         link = Link(open_port(port), name, **waits)

@@ -31,7 +31,7 @@ class Device(ABC):
         """`weights`, one row for each restart, after the steps from `start` up to `stop`."""
 
     @abstractmethod
-    def respond(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
+    def forward(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
         """The outputs of one network's `layer` for each row of `inputs`."""
 
     @abstractmethod

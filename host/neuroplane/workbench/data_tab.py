@@ -5,9 +5,9 @@ from typing import Any
 
 from nicegui import run, ui
 
+from ..data.examples import EXAMPLES
+from ..data.tables import ReadOptions
 from ..errors import InputError
-from ..examples import EXAMPLES
-from ..tables import ReadOptions
 from .draft import ROLES, Draft
 from .session import Session
 from .widgets import Banner, button, upload

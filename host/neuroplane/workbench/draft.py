@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..data.tables import Table
+from ..data.tables.sheet import TEXT, Sheet
+from ..data.tables.table import Columns, assign_roles
 from ..errors import InputError
-from ..results import csv_text, file_stem
-from ..tables import Table
-from ..tables.sheet import TEXT, Sheet
-from ..tables.table import Columns, assign_roles
+from ..output.folder import csv_text, file_stem
 
 AUTOMATIC = "automatic"
 # Each role, and the option that gives it to a column.

@@ -11,15 +11,15 @@ from nicegui import run, ui
 
 from neuroplane_reference.formats import Floats, Indices
 
-from ..classes import Classes
-from ..commands.common import Finished, numbered
-from ..pictures.scatter import Group, class_groups, shown_rows
-from ..pictures.segments import segments_figure
-from ..pictures.views import groups_of
-from ..readability import Curve
-from ..report.explorer import MOST_ROWS, SYMBOLS
-from ..segments.limits import meeting, parse_limits
-from ..tables import Table
+from ..cli.commands.common import Finished, numbered
+from ..data.classes import Classes
+from ..data.tables import Table
+from ..methods.segments.limits import meeting, parse_limits
+from ..methods.views.readability import Curve
+from ..output.pictures.scatter import Group, class_groups, shown_rows
+from ..output.pictures.segments import segments_figure
+from ..output.pictures.views import groups_of
+from ..output.report.explorer import MOST_ROWS, SYMBOLS
 from .widgets import command_box, picture, rendered, rows_table, show
 
 _LAYOUT = {

@@ -2,7 +2,7 @@
 
 from nicegui import ui
 
-from ..pictures.style import COLOURS
+from ..output.pictures.style import COLOURS
 from .data_tab import DataTab
 from .predict_tab import PredictTab
 from .results_tab import ResultsTab

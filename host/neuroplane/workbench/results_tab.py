@@ -4,7 +4,7 @@ import json
 
 from nicegui import ui
 
-from ..commands.common import Finished
+from ..cli.commands.common import Finished
 from . import explorers
 from .session import Session
 from .widgets import command_box, data_url, download, picture

@@ -6,10 +6,10 @@ import threading
 import time
 from pathlib import Path
 
-from ..cli import execute
-from ..commands.common import Finished
+from ..cli.commands.common import Finished
+from ..cli.main import execute
 from ..errors import NeuroplaneError
-from ..watching import Glimpse, watching
+from ..methods.progress import Progress, watching
 
 _log = logging.getLogger("neuroplane.workbench")
 
@@ -21,7 +21,7 @@ class _Stopped(Exception):
 class Run:
     def __init__(self, words: list[str], out: Path) -> None:
         self.words, self.method = words, words[0]
-        self.glimpse: Glimpse | None = None
+        self.progress: Progress | None = None
         self.finished: Finished | None = None
         self.error: str | None = None
         self._began: float | None = None
@@ -53,15 +53,15 @@ class Run:
     def join(self) -> None:
         self._thread.join()
 
-    def _watch(self, glimpse: Glimpse) -> None:
+    def _watch(self, progress: Progress) -> None:
         if self.stopping:
             raise _Stopped
         if self._began is None:
             self._began = time.monotonic()
         else:
-            self._samples += glimpse.samples
+            self._samples += progress.samples
             self._seconds = time.monotonic() - self._began
-        self.glimpse = glimpse
+        self.progress = progress
 
     def _work(self, out: Path) -> None:
         try:

@@ -5,12 +5,12 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
+from ..cli.options import options_of
+from ..data.tables import ReadOptions
+from ..data.tables.table import Columns
 from ..errors import InputError
-from ..options import options_of
-from ..results import fresh_folder
-from ..storage import Model
-from ..tables import ReadOptions
-from ..tables.table import Columns
+from ..methods.storage import Model
+from ..output.folder import fresh_folder
 from .draft import Draft
 from .run import Run
 

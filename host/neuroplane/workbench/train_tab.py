@@ -6,11 +6,11 @@ from functools import partial
 
 from nicegui import run, ui
 
-from ..devices.ports import likely_ports
-from ..options import options_of
-from ..pictures.live import live_figure
-from ..tables.columns import label_text
-from ..watching import Glimpse
+from ..cli.options import options_of
+from ..data.tables.columns import label_text
+from ..devices.array.ports import likely_ports
+from ..methods.progress import Progress
+from ..output.pictures.live import live_figure
 from .draft import ROLES
 from .run import Run
 from .session import METHODS, Session
@@ -28,7 +28,7 @@ _ELSEWHERE = {
 class TrainTab:
     def __init__(self, session: Session, banner: Banner, finished: Callable[[], object]) -> None:
         self._session, self._banner, self._finished = session, banner, finished
-        self._drawn: Glimpse | None = None
+        self._drawn: Progress | None = None
         self._errors: dict[float, float] = {}
         self._followed = None if session.run is session.result else session.run
         with ui.row().classes("w-full no-wrap items-start"):
@@ -110,7 +110,7 @@ class TrainTab:
             return "Stopping…" if current.active else "Stopped."
         if not current.active:
             return "Failed." if current.error else "Finished; see Results."
-        if current.glimpse is None:
+        if current.progress is None:
             return "Preparing…" + (
                 " The simulator compiles on first use." if self._session.device == "sim" else ""
             )
@@ -122,8 +122,8 @@ class TrainTab:
         self._start.set_enabled(not active)
         self._stop.set_enabled(active)
         self._status.set_text(self._words(current))
-        glimpse = current and current.glimpse
-        self._bar.set_value(glimpse.step / max(glimpse.last_step, 1) if glimpse else 0)
+        progress = current and current.progress
+        self._bar.set_value(progress.step / max(progress.last_step, 1) if progress else 0)
         if current is not None and current is self._followed and not active:
             self._followed = None
             self._banner.show(current.error)
@@ -133,12 +133,12 @@ class TrainTab:
 
     async def _draw(self) -> None:
         current = self._session.run
-        glimpse = current.glimpse if current else None
-        if glimpse is None or glimpse is self._drawn:
+        progress = current.progress if current else None
+        if progress is None or progress is self._drawn:
             return
-        if self._drawn is None or glimpse.job is not self._drawn.job:
+        if self._drawn is None or progress.job is not self._drawn.job:
             self._errors = {}
-        self._drawn = glimpse
-        if source := await run.io_bound(rendered, partial(live_figure, glimpse, self._errors)):
+        self._drawn = progress
+        if source := await run.io_bound(rendered, partial(live_figure, progress, self._errors)):
             show(self._picture, source)
             self._picture.set_visibility(True)

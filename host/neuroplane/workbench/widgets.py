@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from nicegui import ui
 
 from ..errors import NeuroplaneError
-from ..pictures.style import styled
-from ..results import csv_text
+from ..output.folder import csv_text
+from ..output.pictures.style import styled
 from ..wording import count
 from .guard import MAX_UPLOAD_BYTES
 

@@ -6,10 +6,11 @@ from typing import Any
 import cocotb
 import numpy as np
 
+from neuroplane.devices.cpu import shuffle
 from neuroplane_hdl import wire
 from neuroplane_hdl.instructions import DITHER_DELAY, lane_instruction
 from neuroplane_hdl.settings import SETTING_WRITE
-from neuroplane_reference import sampling, shuffle
+from neuroplane_reference import sampling
 from neuroplane_reference.formats import DITHER_BITS, MAX_FINENESS
 from neuroplane_reference.jobs import Schedule
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-from neuroplane_reference import arithmetic
-from neuroplane_reference import vectors as v
+from neuroplane.devices.cpu import arithmetic
+from neuroplane.devices.cpu import vectors as v
 from neuroplane_reference.formats import WORD_MAX, WORD_MIN, Words
 
 

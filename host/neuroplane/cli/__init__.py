@@ -1,0 +1,5 @@
+"""The `neuroplane` command."""
+
+from .main import main
+
+__all__ = ["main"]

@@ -1,0 +1,99 @@
+"""neuroplane bench"""
+
+import shutil
+from argparse import Namespace
+from typing import Any
+
+from neuroplane.devices.bench import board
+from neuroplane.devices.bench.contest import neuroplane, one_core, race
+from neuroplane.devices.bench.peers import BATCH_PEERS, peers
+from neuroplane.devices.bench.workloads import OTHER_SHAPES, WORKLOADS, NetworkLoad, Workload
+from neuroplane.errors import InputError
+from neuroplane.methods.estimator import check_between
+from neuroplane.output.folder import results_folder
+
+from .build import find_board
+
+_BOARD = "ulx3s-85f"
+
+
+def _millions(rate: float) -> str:
+    return f"{rate / 1e6:.3g} M"
+
+
+def _on_cpu(name: str, workload: Workload, seconds: float) -> dict[str, Any]:
+    others, absent = peers(workload)
+    rates = race({"cpu": [neuroplane(workload)], **others}, seconds)
+    cpu = rates.pop("cpu")
+    print(f"{name}: cpu {_millions(cpu)}")
+    for peer, rate in rates.items():
+        kind = "a batch method" if peer in BATCH_PEERS else "online"
+        print(f"  {peer} {_millions(rate)}, {kind}: cpu is {cpu / rate:.3g}x", flush=True)
+    if absent:
+        print(f"  not installed: {', '.join(absent)}; the `bench` extra has them")
+    return {"cpu": cpu, "board": None, "peers": rates}
+
+
+def _add_board(figures: dict[str, dict[str, Any]]) -> None:
+    try:
+        chosen = find_board(_BOARD)
+    except InputError as error:
+        print(f"No figures for a board: {error}.")
+        return
+    from neuroplane_boards.routed import routed_figures
+
+    routed = routed_figures(chosen)
+    if routed is None or shutil.which("verilator") is None:
+        cause = (
+            "its design has changed since it was routed"
+            if routed is None
+            else "Verilator is missing"
+        )
+        print(f"No figures for {_BOARD}: {cause}.")
+        return
+    print(
+        f"{_BOARD}, computed from simulated cycles at {chosen.clock_hz / 1e6:g} MHz "
+        f"(routed: {routed['fmax_mhz']} MHz):"
+    )
+    with board.full_size_simulator(chosen) as device:
+        for name in [name for name in figures if name in WORKLOADS]:
+            found = figures[name] = figures[name] | board.board_figures(
+                device, chosen.clock_hz, WORKLOADS[name]
+            )
+            print(
+                f"  {name}: {_millions(found['board'])}, lanes "
+                f"{found['board_lanes_busy']:.0%} busy; "
+                f"{board.JOB_STEPS:,} steps with upload and {board.JOB_CHECKPOINTS} "
+                "checkpoints take "
+                f"{found['board_job_seconds']:.1f} s",
+                flush=True,
+            )
+
+
+def _scaling(seconds: float) -> dict[str, Any]:
+    workload = NetworkLoad((13, 16, 8, 2, 8, 16, 13), 64)
+    rates = race({f"{n}": [neuroplane(workload, n)] for n in (1, 2)}, 2 * seconds)
+    print(f"64 restarts: two cores give {rates['2'] / rates['1']:.2f}x one")
+    return {"cpu": rates["1"], "cpu_two_cores": rates["2"], "board": None, "peers": {}}
+
+
+def run(arguments: Namespace) -> None:
+    check_between("--seconds", arguments.seconds, 0.001, 60)
+    workloads = (
+        OTHER_SHAPES
+        if arguments.shapes
+        else {n: WORKLOADS[n] for n in arguments.workload or WORKLOADS}
+    )
+    with results_folder(arguments.out, "bench") as folder:
+        print("Samples a second, summed over restarts, timed on one core.")
+        with one_core():
+            figures = {
+                name: _on_cpu(name, workload, arguments.seconds)
+                for name, workload in workloads.items()
+            }
+        if arguments.shapes:
+            figures["narrow, 64 restarts"] = _scaling(arguments.seconds)
+        elif not arguments.no_board:
+            _add_board(figures)
+        folder.json({"workloads": figures})
+    print(f"The figures are in {folder.destination / 'result.json'}.")

@@ -1,0 +1,65 @@
+"""neuroplane build"""
+
+import shutil
+import time
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from neuroplane.cache import cache_folder
+from neuroplane.errors import DeviceError, InputError
+from neuroplane.output.folder import results_folder
+
+if TYPE_CHECKING:
+    from neuroplane_boards.board import Board
+    from neuroplane_boards.build import Build
+
+
+def find_board(name: str) -> "Board":
+    try:
+        from neuroplane_boards.catalogue import boards
+
+        known = boards()
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"boards need {error.name}, which comes with the `boards` extra: "
+            'run `pip install ".[boards]"` in the checkout'
+        ) from error
+    if name.lower() not in known:
+        raise InputError(f"there is no board {name!r}; there are {', '.join(known)}")
+    return known[name.lower()]
+
+
+def built(board: "Board") -> "Build":
+    from neuroplane_boards.build import BuildError, build
+
+    began = time.monotonic()
+
+    def announce(stage: str) -> None:
+        print(f"{time.monotonic() - began:5.0f} s  {board.name}: {stage}", flush=True)
+
+    try:
+        return build(board, cache_folder("bitstreams"), announce)
+    except BuildError as error:
+        raise DeviceError(str(error)) from error
+
+
+def run(arguments: Namespace) -> None:
+    board = find_board(arguments.board)
+    with results_folder(arguments.out, f"build-{board.name}") as folder:
+        build = built(board)
+        name = board.name + build.bitstream.suffix
+        shutil.copy(build.bitstream, folder.folder / name)
+        folder.json(
+            {
+                "board": board.name,
+                "lanes": board.geometry.total_lanes,
+                "clock_mhz": board.clock_hz / 1e6,
+                "fmax_mhz": build.fmax_mhz,
+                "utilisation": build.utilisation,
+                "bitstream": str(build.bitstream),
+            }
+        )
+    print(
+        f"{board.geometry.total_lanes} lanes at {board.clock_hz / 1e6:g} MHz; the routed design "
+        f"allows {build.fmax_mhz:g} MHz. The bitstream is {folder.destination / name}."
+    )

@@ -1,0 +1,19 @@
+"""neuroplane devices"""
+
+import shutil
+from argparse import Namespace
+
+from neuroplane.devices.array.ports import likely_ports
+
+
+def run(arguments: Namespace) -> None:
+    simulator = "" if shutil.which("verilator") else " (needs Verilator, which is not on the PATH)"
+    lines = {
+        "cpu": "the golden model on this computer",
+        "sim": f"the gateware, simulated{simulator}",
+    }
+    ports = {port.name: f"probably {port.board} (USB {port.usb_id})" for port in likely_ports()}
+    for name, description in (lines | ports).items():
+        print(f"{name:<16} {description}")
+    if not ports:
+        print("No board is plugged in, to judge by the USB ids.")

@@ -1,0 +1,46 @@
+"""neuroplane export"""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from neuroplane.errors import InputError
+from neuroplane.output.folder import results_folder
+from neuroplane_hdl.core import Core
+from neuroplane_hdl.ecp5 import Ecp5Primitives
+from neuroplane_hdl.geometry import Geometry
+from neuroplane_hdl.ice40 import Ice40Primitives
+from neuroplane_hdl.primitives import Primitives
+from neuroplane_hdl.verilog import convert
+from neuroplane_sim.models import ModelPrimitives
+from neuroplane_sim.top import model_text
+
+MODULE = "neuroplane_core"
+# The iCE40 has little block RAM, so its depths are those of the iCEBreaker.
+_SMALL = {
+    "lane_depth": 512,
+    "tile_depth": 256,
+    "row_words": 128,
+    "program_depth": 256,
+    "transfer_words": 512,
+}
+
+
+def run(arguments: Namespace) -> None:
+    family = arguments.family or "generic"
+    families: dict[str, Primitives] = {
+        "generic": ModelPrimitives(),
+        "ecp5": Ecp5Primitives(),
+        "ice40": Ice40Primitives(),
+    }
+    try:
+        depths = _SMALL if family == "ice40" else {}
+        geometry = Geometry(
+            arguments.tiles, arguments.lanes, data_words=arguments.data_words, **depths
+        )
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    with results_folder(arguments.out, "export") as folder:
+        text = convert(Core(geometry, families[family]), MODULE)
+        folder.text(f"{MODULE}.sv", text + (model_text("model_ram") if family == "generic" else ""))
+        folder.json({"module": MODULE, "family": family, **asdict(geometry)})
+    print(f"Wrote {folder.destination / MODULE}.sv, with {geometry.total_lanes} lanes.")

@@ -1,0 +1,26 @@
+"""neuroplane flash"""
+
+from argparse import Namespace
+
+from neuroplane.errors import DeviceError
+
+from .build import built, find_board
+
+
+def run(arguments: Namespace) -> None:
+    board = find_board(arguments.board)
+    from neuroplane_boards.flash import FlashError, find_loader, flash
+
+    try:
+        # Before a build, which can take a quarter of an hour.
+        find_loader()
+        flash(board, built(board).bitstream, arguments.persistent)
+    except FlashError as error:
+        raise DeviceError(str(error)) from error
+    kept = (
+        "flash memory"
+        if arguments.persistent or board.always_persistent
+        else "SRAM, until the power goes"
+    )
+    print(f"The bitstream is in the board's {kept}.")
+    print("Find its port with `neuroplane devices`, then run `neuroplane selftest --device PORT`.")

@@ -1,0 +1,44 @@
+"""neuroplane selftest"""
+
+import platform
+from argparse import Namespace
+from importlib.metadata import version
+
+from neuroplane.devices import open_device
+from neuroplane.devices.array.driver import ArrayDevice
+from neuroplane.devices.array.ports import likely_ports
+from neuroplane.devices.selftest import selftest
+from neuroplane.errors import InputError
+
+
+def _names(arguments: Namespace) -> list[str]:
+    if arguments.device:
+        return list(arguments.device)
+    # Other hardware has the same USB chips, so no port is written to unless it is named.
+    ports = ", ".join(port.name for port in likely_ports()) or "none is plugged in"
+    raise InputError(f"name what to test with --device: sim, or a board's port ({ports})")
+
+
+def run(arguments: Namespace) -> int:
+    failures = 0
+    for name in _names(arguments):
+        with open_device(name) as device:
+            if not isinstance(device, ArrayDevice):
+                raise InputError(
+                    "the cpu device is the golden model itself; test sim or a board's port"
+                )
+            clock = f"{device.clock_hz / 1e6:g} MHz" if device.clock_hz else "simulated"
+            print(
+                f"Neuroplane {version('neuroplane')}, Python {platform.python_version()}, "
+                f"{platform.platform()}"
+            )
+            print(f"Device {name}, {clock}: {device.geometry}")
+            for check in selftest(device):
+                print(
+                    f"  {'ok  ' if check.passed else 'FAIL'}  {check.name:<25} {check.detail}",
+                    flush=True,
+                )
+                failures += not check.passed
+            print(f"  {device.link.requests:,} requests, {device.link.retries:,} repeated")
+    print(f"{failures} checks failed." if failures else "All checks passed.")
+    return int(failures > 0)

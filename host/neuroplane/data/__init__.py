@@ -1,0 +1,1 @@
+"""Tables: reading them, giving columns their roles, scaling and splitting the rows."""

@@ -1,0 +1,155 @@
+"""The host's end of the protocol, on any pyserial port."""
+
+import errno
+import secrets
+import time
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import serial
+
+from neuroplane.errors import DeviceError
+from neuroplane_hdl import wire
+from neuroplane_hdl.wire import Command, Outcome, Space
+from neuroplane_reference.formats import Words
+
+_POLL_SECONDS = 0.005
+_LONGEST_WAIT_FACTOR = 6
+_BITS_PER_BYTE = 10
+_SMALLEST_BUFFER = 64
+_LONGEST_FRAME = 4 << wire.COUNT_BITS
+
+
+def open_port(name: str) -> Any:
+    try:
+        port = serial.serial_for_url(
+            name, wire.BAUD, timeout=_POLL_SECONDS, write_timeout=2, exclusive=True
+        )
+    except (serial.SerialException, ValueError) as error:
+        raise DeviceError(f"cannot open the port {name}: {_advice(error)}") from error
+    # FTDI chips hold a short reply for 16 ms unless asked not to; other ports have no such mode.
+    with suppress(AttributeError, NotImplementedError, ValueError):
+        port.set_low_latency_mode(True)
+    return port
+
+
+def _advice(error: Exception) -> str:
+    code = getattr(error, "errno", None)
+    if code in (errno.EAGAIN, errno.EBUSY):
+        return "it is in use by another program"
+    if code == errno.EACCES:
+        return "permission is denied. On Linux, join the group that owns it, usually dialout"
+    cause = "there is no such port" if code == errno.ENOENT else str(error)
+    return (
+        f"{cause}. A device is cpu, sim, a pyserial URL, or a port that `neuroplane devices` lists"
+    )
+
+
+class Link:
+    """One request at a time, sent again under the same number until it is answered.
+
+    It waits `first_wait` seconds, then longer, and gives up after `patience`.
+    `retries` counts the repeats.
+    """
+
+    def __init__(
+        self, port: Any, name: str, patience: float = 3.0, first_wait: float = 0.04
+    ) -> None:
+        self._port, self._name, self._patience = port, name, patience
+        self._first_wait = first_wait
+        self._most_words = wire.most_words(_SMALLEST_BUFFER)
+        # Random, so that no reply left over from an earlier program can pass for a new one.
+        self._reads = secrets.randbelow(wire.NUMBERS)
+        self._writes = 0
+        self._received = b""
+        self._answered = False
+        self.retries = self.bytes_moved = self.requests = 0
+
+    def greet(self) -> dict[str, int]:
+        """Checks the device's version, learns its state and returns it. Call this first."""
+        magic, version = self.read(wire.address(Space.STATUS), 2).view("<u2").tolist()
+        if (magic, version) != (wire.MAGIC, wire.VERSION):
+            raise DeviceError(
+                f"the bitstream on {self._name} is of another version: it speaks protocol "
+                f"{version}, "
+                f"and this program {wire.VERSION}. Run `neuroplane flash BOARD`"
+            )
+        status = self.status()
+        self._writes = status["writes"]
+        self._most_words = wire.most_words(max(status["transfer_words"], _SMALLEST_BUFFER))
+        return status
+
+    def status(self) -> dict[str, int]:
+        words = self.read(wire.address(Space.STATUS), wire.word_count(wire.STATUS))
+        return wire.unpack(wire.STATUS, words.tobytes())
+
+    def read(self, address: int, count: int) -> Words:
+        pieces = []
+        for first in range(0, count, self._most_words):
+            self._reads = (self._reads + 1) % wire.NUMBERS
+            words = min(self._most_words, count - first)
+            pieces.append(self._request(self._reads, Command.READ, address + first, words))
+        return np.frombuffer(b"".join(pieces), "<i2")
+
+    def write(self, address: int, words: Words) -> None:
+        words = words.ravel().astype("<i2", copy=False)
+        for first in range(0, len(words), self._most_words):
+            piece = words[first : first + self._most_words]
+            self._request(self._writes, Command.WRITE, address + first, len(piece), piece.tobytes())
+            self._writes = (self._writes + 1) % wire.NUMBERS
+
+    def close(self) -> None:
+        self._port.close()
+
+    def _request(
+        self, number: int, command: Command, address: int, count: int, payload: bytes = b""
+    ) -> bytes:
+        frame = wire.request(number, command, address, count, payload)
+        expected = 2 * count if command == Command.READ else 0
+        on_the_wire = (len(frame) + expected) * _BITS_PER_BYTE / wire.BAUD
+        give_up, wait = time.monotonic() + self._patience, self._first_wait
+        try:
+            while time.monotonic() < give_up:
+                self._port.write(frame)
+                if (reply := self._await_reply(number, expected, on_the_wire + wait)) is not None:
+                    self.requests += 1
+                    self.bytes_moved += len(frame) + len(
+                        wire.frame(bytes(wire.REPLY_HEADER.size) + reply)
+                    )
+                    return reply
+                self.retries += 1
+                wait = min(1.5 * wait, _LONGEST_WAIT_FACTOR * self._first_wait)
+        except (serial.SerialException, OSError) as error:
+            raise DeviceError(
+                f"the connection to {self._name} broke; is its cable in? ({error})"
+            ) from error
+        if self._answered:
+            raise DeviceError(f"{self._name} has stopped answering. Check its cable and its power")
+        raise DeviceError(
+            f"{self._name} does not answer. Check that it is the board's port, and load the "
+            "bitstream with `neuroplane flash BOARD`"
+        )
+
+    def _await_reply(self, number: int, expected: int, seconds: float) -> bytes | None:
+        refusals = {
+            Outcome.BUSY: "is busy with a run that another program began",
+            Outcome.MALFORMED: "did not understand a request",
+            Outcome.OUT_OF_TURN: "has been reset, or is in use by another program",
+        }
+        deadline = time.monotonic() + seconds
+        while True:
+            late = time.monotonic() > deadline
+            self._received += self._port.read(max(1, self._port.in_waiting))
+            *frames, rest = self._received.split(bytes([wire.END]))
+            self._received = rest[-_LONGEST_FRAME:]
+            for message in filter(None, map(wire.unframe, frames)):
+                header, body = message[: wire.REPLY_HEADER.size], message[wire.REPLY_HEADER.size :]
+                if header == wire.REPLY_HEADER.pack(number, Outcome.DONE) and len(body) == expected:
+                    self._answered = True
+                    return body
+                for outcome, meaning in refusals.items():
+                    if message == wire.REPLY_HEADER.pack(number, outcome):
+                        raise DeviceError(f"{self._name} {meaning}")
+            if late:
+                return None

@@ -1,0 +1,1 @@
+"""The cpu device: vector kernels that give the golden model's bits."""

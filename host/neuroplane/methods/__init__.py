@@ -1,0 +1,1 @@
+"""The methods: for each its settings, its estimator and its analysis."""

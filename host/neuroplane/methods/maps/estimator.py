@@ -1,0 +1,276 @@
+"""The self-organising map as a scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from neuroplane.data.scaling import Scaling, filled
+from neuroplane.data.spectra import NORMALISATIONS, standard_normal_variate
+from neuroplane.devices import Device, using
+from neuroplane.errors import InputError
+from neuroplane_reference.formats import MAX_STAGES, Floats, Indices, Words, to_float
+from neuroplane_reference.grid import Grid
+from neuroplane_reference.neighbourhoods import MAX_RADIUS, MIN_RADIUS, SHAPES
+
+from ..estimator import Estimator, check_between, check_choice, check_whole
+from ..projections.estimator import Projection
+from ..training import Trainer
+from . import measures
+from .plan import DEFAULT_RATE, Plan, default_steps
+from .search import Search
+from .start import default_shape, pca_start, random_start
+
+MAX_UNITS = 65_536
+MAX_WEIGHTS = 50_000_000
+
+_REACH = 1.0
+_PARTIAL_RATE_SHARE = 0.1
+
+
+class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+    """Kohonen's map, trained online on columns that are scaled to 0..1.
+
+    grid: (rows, columns); by default about 5 sqrt(n) units.
+    topology: rect or hex. With `toroidal`, opposite edges join.
+    neighbourhood: gaussian, bubble, or step (the winner in full, its neighbours by 0.3).
+    radius: (start, end). By default it falls as far as it can while the topographic error stays
+        within 0.05.
+    init: pca, random, or a codebook in the columns' own units.
+    reduce: cmlhl, mlhl, pca or a Projection, to map the projected rows instead.
+    normalise: columns or spectra.
+    clusters: of units; by default the clearest number from 2 to 12.
+
+    After `fit`: `codebook_` (rows, columns, features), `winners_`, `hits_`, `u_matrix_`,
+    `clusters_`, `quantization_error_`, `topographic_error_`, `radius_` and `history_`.
+    Units are numbered row by row.
+    """
+
+    saved_attributes = (
+        *("scaling_", "projection_", "map_scaling_", "grid_", "words_", "radius_"),
+        *("hits_", "clusters_", "steps_"),
+    )
+    _n_features_out = 2
+
+    def __init__(
+        self,
+        grid: tuple[int, int] | None = None,
+        topology: str = "rect",
+        *,
+        toroidal: bool = False,
+        neighbourhood: str = "gaussian",
+        radius: tuple[float, float] | None = None,
+        init: Any = "pca",
+        reduce: str | Projection | None = None,
+        normalise: str | None = None,
+        clusters: int | None = None,
+        epochs: int | None = None,
+        rate: float = DEFAULT_RATE,
+        random_state: int | None = 0,
+        device: str | Device = "cpu",
+        verbose: bool = False,
+    ) -> None:
+        self.grid = grid
+        self.topology = topology
+        self.toroidal = toroidal
+        self.neighbourhood = neighbourhood
+        self.radius = radius
+        self.init = init
+        self.reduce = reduce
+        self.normalise = normalise
+        self.clusters = clusters
+        self.epochs = epochs
+        self.rate = rate
+        self.random_state = random_state
+        self.device = device
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        values = self._training_values(X)
+        self._check_parameters()
+        with self._trainer() as trainer:
+            self.scaling_ = self.map_scaling_ = Scaling.fit(values, (0, 1))
+            self.projection_ = self._fitted_projection(trainer, values)
+            if self.projection_ is not None or self.normalise == "spectra":
+                self.map_scaling_ = Scaling.fit(self._mapped(values), (0, 1), shared=True)
+            rows = self.map_scaling_.words(self._mapped(values))
+            self.grid_ = self._checked_grid(rows)
+            steps = (
+                default_steps(rows, self.grid_) if self.epochs is None else self.epochs * len(rows)
+            )
+            search = Search(trainer, rows, self.grid_, self.neighbourhood, self._seed)
+            if self.radius is None and steps >= 4 * MAX_STAGES:
+                search.descend(self.rate, self._start(rows), steps, may_repeat=self.epochs is None)
+            else:
+                radii = self.radius or (max(1, self.grid_.rows / 2, self.grid_.columns / 2), 1)
+                search.run(
+                    Plan.straight(self.rate, radii, min(MAX_STAGES, max(1, steps))),
+                    self._start(rows),
+                    steps,
+                )
+            self.steps_ = 0
+            self._keep(search, values)
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """The first call fits. Each later one is a gentle epoch at the map's final radius."""
+        if not hasattr(self, "words_"):
+            return self.fit(X)
+        values = self._new_values(X)
+        plan = Plan.straight(self.rate * _PARTIAL_RATE_SHARE, (self.radius_, self.radius_), 1)
+        with self._trainer() as trainer:
+            rows = self.map_scaling_.words(self._mapped(values))
+            search = Search(trainer, rows, self.grid_, self.neighbourhood, self._seed + self.steps_)
+            search.run(plan, self.words_, len(rows))
+            self._keep(search, values)
+        return self
+
+    def predict(self, X: Any) -> Indices:
+        """Each row's winner, searched on the device."""
+        rows = self.words_of(X)
+        with using(self.device) as device:
+            return device.winners(self.grid_, self.words_, rows)
+
+    def transform(self, X: Any) -> Floats:
+        """Each row's winner as (unit row, unit column)."""
+        return np.column_stack(np.divmod(self.predict(X), self.grid_.columns)).astype(float)
+
+    def quantize(self, X: Any) -> Floats:
+        """Each row's winner's codebook vector."""
+        winners = self.predict(X)
+        return np.asarray(self.codebook_.reshape(self.grid_.units, -1)[winners])
+
+    def distances(self, X: Any) -> Floats:
+        """From each row to its winner, in scaled units. A large one marks an outlier."""
+        return measures.distances_to(self.words_, self.words_of(X), self.predict(X))
+
+    def activation(self, X: Any) -> Floats:
+        """From each row to every unit, shaped (rows, grid rows, grid columns)."""
+        from scipy.spatial.distance import cdist
+
+        return np.asarray(cdist(to_float(self.words_of(X)), to_float(self.words_))).reshape(
+            -1, *self._shape
+        )
+
+    def quantization_error(self, X: Any) -> float:
+        return float(self.distances(X).mean())
+
+    def topographic_error(self, X: Any) -> float:
+        return measures.errors(self.grid_, self.words_, self.words_of(X))[1]
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the quantisation error, so that more is better."""
+        return -self.quantization_error(X)
+
+    def class_counts(self, X: Any, y: Any) -> pd.DataFrame:
+        """How many rows of each class each unit wins."""
+        counts = pd.crosstab(self.predict(X), np.asarray(y), rownames=["unit"], colnames=["class"])
+        return counts.reindex(range(self.grid_.units), fill_value=0)
+
+    def plot(self, kind: str = "u-matrix", ax: Any = None) -> Any:
+        """Draws u-matrix, hits, clusters, or a named feature's plane. Returns the axes."""
+        from neuroplane.output.pictures.maps import draw_map
+
+        check_is_fitted(self)
+        return draw_map(self, kind, ax)
+
+    def words_of(self, X: Any) -> Words:
+        """The rows as the device sees them."""
+        values = self._new_values(X)
+        return self.map_scaling_.words(self._mapped(values), _REACH)
+
+    @property
+    def codebook_(self) -> Floats:
+        return self.map_scaling_.restored(self.words_).reshape(*self._shape, -1)
+
+    @property
+    def codebook_names_(self) -> list[str]:
+        if self.projection_ is None:
+            return self._feature_names
+        return [f"{self.projection_.method}{n + 1}" for n in range(self.words_.shape[1])]
+
+    @property
+    def u_matrix_(self) -> Floats:
+        return measures.u_matrix(self.grid_, self.words_).reshape(self._shape)
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return self.grid_.rows, self.grid_.columns
+
+    def _check_parameters(self) -> None:
+        check_choice("topology", self.topology, ("rect", "hex"))
+        check_choice("neighbourhood", self.neighbourhood, SHAPES)
+        check_choice("normalise", self.normalise, (*NORMALISATIONS, None))
+        if isinstance(self.init, str):
+            check_choice("init", self.init, ("pca", "random"))
+        check_whole("epochs", self.epochs, 0, optional=True)
+        check_between("rate", self.rate, 1e-4, 0.5)
+        for side in self.grid or ():
+            check_whole("a side of the grid", side, 1, MAX_UNITS)
+        for radius in self.radius or ():
+            check_between("radius", radius, MIN_RADIUS, MAX_RADIUS)
+
+    def _checked_grid(self, rows: Words) -> Grid:
+        hexagonal = self.topology == "hex"
+        try:
+            grid = Grid(
+                *(self.grid or default_shape(rows, hexagonal and self.toroidal)),
+                hexagonal,
+                self.toroidal,
+            )
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        check_whole("the number of units", grid.units, 2, MAX_UNITS)
+        check_whole("units times columns", grid.units * rows.shape[1], 1, MAX_WEIGHTS)
+        check_whole("clusters", self.clusters, 1, grid.units, optional=True)
+        return grid
+
+    def _fitted_projection(self, trainer: Trainer, values: Floats) -> Projection | None:
+        if self.reduce is None:
+            return None
+        projection: Projection = (
+            Projection(self.reduce) if isinstance(self.reduce, str) else clone(self.reduce)
+        )
+        projection.set_params(
+            random_state=self._seed, normalise=self.normalise or projection.normalise
+        )
+        self.notes_ += projection.fit_with(trainer, values, self._feature_names).notes_
+        return projection
+
+    def _mapped(self, values: Floats) -> Floats:
+        """What the map sees, before scaling."""
+        if self.projection_ is not None:
+            return self.projection_.project(values)
+        if self.normalise == "spectra":
+            return standard_normal_variate(filled(values, self.scaling_.fill))
+        return values
+
+    def _start(self, rows: Words) -> Words:
+        if not isinstance(self.init, str):
+            given = np.asarray(self.init, float)
+            if given.size != self.grid_.units * rows.shape[1]:
+                raise InputError(
+                    f"init must be shaped {(*self._shape, rows.shape[1])}, got {given.shape}"
+                )
+            return self.map_scaling_.words(given.reshape(self.grid_.units, -1))
+        return (
+            pca_start(rows, self.grid_)
+            if self.init == "pca"
+            else random_start(rows, self.grid_, self._seed)
+        )
+
+    def _keep(self, search: Search, values: Floats) -> None:
+        self.words_, self.radius_, self.history_ = search.best, search.radius, search.history
+        self.steps_ += search.steps
+        search.trainer.record(self.words_)
+        rows = self.map_scaling_.words(self._mapped(values), _REACH)
+        self.winners_ = search.trainer.device.winners(self.grid_, self.words_, rows)
+        self.hits_ = np.bincount(self.winners_, minlength=self.grid_.units).reshape(self._shape)
+        self.quantization_error_, self.topographic_error_ = measures.errors(
+            self.grid_, self.words_, rows
+        )
+        self.clusters_ = measures.cluster_units(
+            self.grid_, self.words_, self.winners_, self.clusters
+        ).reshape(self._shape)

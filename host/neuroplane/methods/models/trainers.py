@@ -1,0 +1,139 @@
+"""Two ways to train a network. Each gives (passes over the rows, weights of every restart)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from neuroplane.data.splitting import subsample
+from neuroplane_reference.formats import (
+    MAX_STAGES,
+    ONE,
+    WORD_MAX,
+    WORD_MIN,
+    Floats,
+    Words,
+    quantise,
+)
+from neuroplane_reference.jobs import Network, NetworkJob, Schedule, ScoreJob, backprop_schedule
+from neuroplane_reference.sampling import seeded_words
+
+from ..progress import Progress
+from ..training import Trainer
+
+Checkpoints = Iterator[tuple[int, Words]]
+
+# A meter has 16 bits, which sets how many rows a search can score.
+SEARCHED_ROWS = 8192
+_METER_SCALES = 13
+_FULL_METER = WORD_MAX - WORD_MIN
+_FIRST_STEP, _LEAST_STEP, _LARGEST_STEP = 0.15, 0.002, 1.0
+_RUN_OF_SUCCESSES, _RUN_OF_FAILURES = 3, 5
+
+
+def look_points(last: int, count: int) -> list[int]:
+    """Pass 0, then passes that double at first and come at even distances later."""
+    even = np.linspace(0, last, count // 2 + 1).round().astype(int)
+    return sorted({*even.tolist(), *(-(-int(even[1]) // 2**n) for n in range(1, count // 2))})
+
+
+def backpropagation(
+    trainer: Trainer,
+    network: Network,
+    rows: Words,
+    weights: Words,
+    seed: int,
+    looks: list[int],
+    rates: Floats,
+) -> Checkpoints:
+    """`rates` are spread evenly over the run."""
+    schedule = backprop_schedule(rates, max(1, -(-looks[-1] * len(rows) // len(rates))))
+    job = NetworkJob(rows=rows, schedule=schedule, seed=seed, network=network)
+    return zip(
+        looks,
+        trainer.checkpoints(job, weights, [n * len(rows) for n in looks], "Training"),
+        strict=True,
+    )
+
+
+def falling_rates(rate: float, steps: int) -> Floats:
+    stages = max(1, min(MAX_STAGES, steps))
+    return rate * (1 - np.arange(stages) / stages)
+
+
+class _Scorer:
+    """Squared errors from the device. Each of its stages is a scale, half the one before."""
+
+    def __init__(self, trainer: Trainer, network: Network, rows: Words, seed: int) -> None:
+        rows = rows[subsample(SEARCHED_ROWS, np.arange(len(rows)), seed)]
+        rates = (WORD_MAX >> np.arange(_METER_SCALES)).astype(np.int16)
+        self.job = ScoreJob(
+            rows=rows, schedule=Schedule(rates, rates, len(rows)), seed=seed, network=network
+        )
+        self._device, self._scale = trainer.device, _METER_SCALES - 1
+
+    def __call__(self, candidates: Words) -> np.ndarray:
+        """Shaped (candidates, outputs), in units of the present scale."""
+        job = self.job
+        meters = np.full((len(candidates), job.network.sizes[-1]), WORD_MIN, np.int16)
+        start = self._scale * len(job.rows)
+        scored = self._device.train(
+            job, np.hstack([candidates, meters]), start, start + len(job.rows)
+        )
+        return scored[:, job.network.weight_count :].astype(np.int64) - WORD_MIN
+
+    def refine(self, errors: np.ndarray) -> bool:
+        """Takes the finest scale at which `errors` fill half a meter. Says if that is a new one."""
+        finer = min(
+            self._scale, max(0, int(_FULL_METER // 2 // max(1, errors.max())).bit_length() - 1)
+        )
+        self._scale -= finer
+        return finer > 0
+
+
+def random_search(
+    trainer: Trainer, network: Network, rows: Words, weights: Words, seed: int, looks: list[int]
+) -> Checkpoints:
+    """Solis and Wets's form. Both of an iteration's candidates are scored at once: two passes."""
+    score, restarts = _Scorer(trainer, network, rows, seed), len(weights)
+    bias, size = np.zeros(weights.shape), np.full(restarts, _FIRST_STEP)
+    run = np.zeros(restarts, np.int64)
+    yield 0, weights
+    errors, passes, due = score(weights), 1, looks[1:]
+    with trainer.progress(looks[-1], "Searching") as bar:
+        while due:
+            if score.refine(errors):
+                errors, passes = score(weights), passes + 1
+            # Drawn restart by restart, so that each follows the same path in any company.
+            draws = [
+                seeded_words(seed, f"search/{passes}/{n}", weights.shape[1], ONE)
+                for n in range(restarts)
+            ]
+            step = size[:, None] * np.stack(draws) / ONE
+            candidates = np.stack(
+                [quantise(weights / ONE + sign * (bias + step)) for sign in (1, -1)]
+            )
+            tried = score(candidates.reshape(2 * restarts, -1)).reshape(2, restarts, -1)
+            better = (tried.sum(axis=2) < errors.sum(axis=1)) & (tried < _FULL_METER).all(axis=2)
+            forward, backward = better[0, :, None], (better[1] & ~better[0])[:, None]
+            weights = np.select([forward, backward], list(candidates), weights)
+            errors = np.select([forward, backward], list(tried), errors)
+            bias = np.select(
+                [forward, backward], [0.2 * bias + 0.4 * step, bias - 0.4 * step], bias / 2
+            )
+
+            run = np.where(better.any(axis=0), np.maximum(run, 0) + 1, np.minimum(run, 0) - 1)
+            change = np.select([run >= _RUN_OF_SUCCESSES, run <= -_RUN_OF_FAILURES], [2, 0.5], 1)
+            run[change != 1] = 0
+            # A search whose steps have shrunk to nothing starts wide again.
+            size = np.where(
+                size * change < _LEAST_STEP, _FIRST_STEP, np.minimum(size * change, _LARGEST_STEP)
+            )
+            passes += 2
+            bar.update(2)
+            done, last, samples = (
+                n * len(score.job.rows) for n in (passes, looks[-1], 2 * restarts)
+            )
+            trainer.show(Progress("Searching", score.job, weights[0], done, last, samples))
+            if passes >= due[0]:
+                due = [look for look in due if look > passes]
+                yield passes, weights

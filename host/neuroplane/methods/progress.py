@@ -1,0 +1,47 @@
+"""Lets a caller look at training while it goes on, and stop it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from neuroplane_reference.formats import Words
+from neuroplane_reference.jobs import Job
+
+if TYPE_CHECKING:
+    from ..data.classes import Classes
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One restart, part of the way through a job."""
+
+    title: str
+    job: Job
+    weights: Words
+    step: int
+    last_step: int
+    samples: int
+    """Trained since the progress before, summed over restarts."""
+    restart: int = 0
+    classes: "Classes | None" = None
+    """For a view: the class of each of the job's rows."""
+
+
+class Callback(Protocol):
+    def __call__(self, progress: Progress) -> None:
+        """Called several times a second. An exception that it raises ends the training."""
+
+
+WATCHER: ContextVar[Callback | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Callback) -> Iterator[None]:
+    """Shows `watcher` all training that starts in this block. It changes no result."""
+    token = WATCHER.set(watcher)
+    try:
+        yield
+    finally:
+        WATCHER.reset(token)

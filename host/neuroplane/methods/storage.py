@@ -1,0 +1,163 @@
+"""model.npz: arrays, and one JSON text that says how they make an estimator. It holds no pickle."""
+
+import json
+import os
+import zipfile
+import zlib
+from dataclasses import dataclass, fields, is_dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..data.tables.features import Feature
+from ..errors import InputError
+from .estimator import Estimator
+
+FORMAT = 1
+_MAX_BYTES = 2_000_000_000
+
+# The only types that a file can ask for, by the names that files know them by.
+_TYPES = {
+    "BottleneckView": "neuroplane.methods.views.estimator",
+    "SelfOrganizingMap": "neuroplane.methods.maps.estimator",
+    "Grid": "neuroplane_reference.grid",
+    "Projection": "neuroplane.methods.projections.estimator",
+    **dict.fromkeys(
+        ("NetworkModel", "NetworkRegressor", "NetworkClassifier"),
+        "neuroplane.methods.models.estimators",
+    ),
+    "Output": "neuroplane.methods.models.outputs",
+    "View": "neuroplane.methods.views.view",
+    "Trial": "neuroplane.methods.views.verdicts",
+    "Curve": "neuroplane.methods.views.readability.curve",
+    "Scaling": "neuroplane.data.scaling",
+    "Feature": "neuroplane.data.tables.features",
+}
+_COMMON_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "weights_sha256_")
+# How a model was run is not part of it.
+_UNSAVED_PARAMETERS = ("device", "verbose")
+
+
+def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    def each(named: dict[str, Any]) -> dict[str, Any]:
+        return {name: _encode(part, arrays) for name, part in named.items()}
+
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray):
+        if value.dtype == object:
+            return {"objects": _encode(value.tolist(), arrays)}
+        arrays[name := f"array_{len(arrays)}"] = value
+        return {"array": name}
+    if isinstance(value, list):
+        return [_encode(part, arrays) for part in value]
+    if isinstance(value, tuple):
+        return {"tuple": _encode(list(value), arrays)}
+    if isinstance(value, Estimator):
+        parameters = {
+            k: v for k, v in value.get_params(deep=False).items() if k not in _UNSAVED_PARAMETERS
+        }
+        names = [
+            name for name in (*_COMMON_ATTRIBUTES, *value.saved_attributes) if hasattr(value, name)
+        ]
+        fitted = {name: getattr(value, name) for name in names}
+        return {"type": type(value).__name__, "fields": each(parameters), "fitted": each(fitted)}
+    if is_dataclass(value):
+        return {
+            "type": type(value).__name__,
+            "fields": each({f.name: getattr(value, f.name) for f in fields(value)}),
+        }
+    return value
+
+
+def _decode(value: Any, arrays: Any) -> Any:
+    if isinstance(value, list):
+        return [_decode(part, arrays) for part in value]
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        return arrays[value["array"]]
+    if "objects" in value:
+        return np.array(value["objects"], object)
+    if "tuple" in value:
+        return tuple(_decode(value["tuple"], arrays))
+    kind = getattr(import_module(_TYPES[value["type"]]), value["type"])
+    made = kind(**{name: _decode(part, arrays) for name, part in value["fields"].items()})
+    if isinstance(made, Estimator):
+        for name in value["fitted"].keys() & {*_COMMON_ATTRIBUTES, *made.saved_attributes}:
+            setattr(made, name, _decode(value["fitted"][name], arrays))
+    return made
+
+
+def model_file(path: str | Path) -> Path:
+    return Path(path) / "model.npz" if Path(path).is_dir() else Path(path)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A fitted estimator, and how a file's columns become its features."""
+
+    estimator: Any
+    encoding: list[Feature]
+    label: str | None = None
+
+    @classmethod
+    def of(cls, estimator: Estimator) -> "Model":
+        return cls(estimator, [Feature(name) for name in estimator._feature_names])
+
+    def features(self, frame: Any) -> Any:
+        """Encoded rows, in the form that the estimator was fitted on."""
+        return frame if hasattr(self.estimator, "feature_names_in_") else frame.to_numpy()
+
+    def save(self, path: str | Path) -> None:
+        arrays: dict[str, Any] = {}
+        described = json.dumps(
+            {field.name: _encode(getattr(self, field.name), arrays) for field in fields(self)}
+        )
+        # Renamed into place, so that a failure leaves an earlier model whole.
+        unfinished = Path(f"{path}.{os.getpid()}.part")
+        try:
+            with unfinished.open("wb") as file:
+                np.savez_compressed(file, format=FORMAT, model=described, **arrays)
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Model":
+        """`path` is a model file, or a folder of results that has one."""
+        path = model_file(path)
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file")
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
+                    raise ValueError("too large")
+            with np.load(path, allow_pickle=False) as arrays:
+                if (written := int(arrays["format"])) > FORMAT:
+                    raise InputError(
+                        f"{path} has model format {written}, and this version reads up to "
+                        f"{FORMAT}. "
+                        "Upgrade Neuroplane"
+                    )
+                described = json.loads(str(arrays["model"]))
+                return cls(**{name: _decode(part, arrays) for name, part in described.items()})
+        except InputError:
+            raise
+        except (
+            OSError,
+            EOFError,
+            KeyError,
+            TypeError,
+            ValueError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
+            raise InputError(f"{path} is not a Neuroplane model, or it is damaged") from error
+
+
+def load(path: str | Path) -> Any:
+    """The estimator in a model file. It predicts; the training rows and history are not kept."""
+    return Model.load(path).estimator

@@ -1,0 +1,245 @@
+"""The bottleneck view as a scikit-learn transformer."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from neuroplane.data.classes import Classes
+from neuroplane.data.scaling import Scaling
+from neuroplane.data.splitting import holdout_mask, row_groups
+from neuroplane.devices import Device, using
+from neuroplane.errors import InputError
+from neuroplane_reference.formats import Floats, Indices, to_float
+from neuroplane_reference.jobs import Network, NetworkJob, backprop_schedule
+
+from ..estimator import (
+    MAX_RESTARTS,
+    Estimator,
+    check_between,
+    check_choice,
+    check_whole,
+    saturation_notes,
+)
+from ..training import doubling_epochs
+from .criteria import CRITERIA, INPUT_LIMIT, SUPERVISED, training_rows
+from .defaults import CHECKPOINTS, default_epochs, default_rate, default_restarts
+from .readability import MAX_INFLECTIONS, Cloud
+from .search import History, search
+from .verdicts import Trial, verdict
+from .view import BOTTLENECK, View, bottleneck_network
+
+MAX_JUDGED_CLASSES = 200
+# Wild values and new rows may lie this far beyond the scaled range before they are clipped.
+_REACH = 0.9
+
+
+class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+    """Trains networks with a two-neuron layer, and keeps the most readable view for each class.
+
+    criterion: reconstruct, classes, index, random or all. By default classes, or reconstruct
+        when there are no labels.
+    target_class: judge only this class, against the rest.
+    hidden: the layers before the bottleneck; the same follow it in reverse.
+    epochs, rate, restarts: by default they follow from the table's size, and training stops
+        once every class is clearly apart.
+    holdout: the share of labelled rows that is kept out of everything but the verdict.
+
+    After `fit`: `views_` (best first), `embedding_`, `held_out_` and `histories_`.
+    """
+
+    saved_attributes = ("scaling_", "views_")
+    _n_features_out = BOTTLENECK
+
+    def __init__(
+        self,
+        criterion: str | None = None,
+        target_class: Any = None,
+        *,
+        hidden: tuple[int, ...] = (16, 8),
+        epochs: int | None = None,
+        rate: float | None = None,
+        restarts: int | None = None,
+        holdout: float = 0.25,
+        random_state: int | None = 0,
+        device: str | Device = "cpu",
+        verbose: bool = False,
+    ) -> None:
+        self.criterion = criterion
+        self.target_class = target_class
+        self.hidden = hidden
+        self.epochs = epochs
+        self.rate = rate
+        self.restarts = restarts
+        self.holdout = holdout
+        self.random_state = random_state
+        self.device = device
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Rows that share a value of `groups`, such as a specimen, are held out together."""
+        values = self._training_values(X)
+        classes = Classes.of(y, len(values))
+        criteria = self._checked_criteria(classes)
+        codes, judged = self._judged(classes)
+
+        kin = row_groups(values, groups)
+        self.held_out_ = np.zeros(len(values), bool)
+        if judged:
+            self.held_out_ = holdout_mask(kin, classes.codes, self.holdout, self._seed) & (
+                codes >= 0
+            )
+        self.scaling_ = Scaling.fit(values[~self.held_out_], (-INPUT_LIMIT, INPUT_LIMIT))
+        self.inputs_ = self.scaling_.words(values, _REACH)
+        self.classes_seen_, self.judged_, self._codes = classes, judged, codes
+
+        self.histories_: dict[str, History] = {}
+        found: list[tuple[Any, int, View]] = []
+        with self._trainer() as trainer:
+            rows = {c: ~self.held_out_ & ((codes >= 0) | (c not in SUPERVISED)) for c in criteria}
+            jobs = {criterion: self._job(criterion, rows[criterion]) for criterion in criteria}
+            for job in jobs.values():
+                trainer.device.check(job)
+            for criterion, job in jobs.items():
+                last = (
+                    default_epochs(job, criterion, bool(judged))
+                    if self.epochs is None
+                    else self.epochs
+                )
+                history, choices = search(
+                    trainer,
+                    job,
+                    self.restarts or default_restarts(job),
+                    doubling_epochs(last, CHECKPOINTS),
+                    Classes(
+                        judged if len(judged) != 1 else [*judged, "the rest"],
+                        codes[rows[criterion]],
+                    ),
+                    len(judged),
+                    stop_when_clear=self.epochs is None,
+                    title=f"Training ({criterion})",
+                )
+                self.histories_[criterion] = history
+                for code, choice in enumerate(choices):
+                    view = self.view_at(criterion, choice.checkpoint, choice.restart, judged[code])
+                    found.append((choice.all_strays, code, view))
+                if not judged:
+                    least = np.unravel_index(np.argmin(history.errors), np.shape(history.errors))
+                    found.append((0, 0, self.view_at(criterion, int(least[0]), int(least[1]))))
+
+        if judged:
+            found = [
+                (tie, code, self._judge(view, code, kin, len(found))) for tie, code, view in found
+            ]
+            found.sort(key=lambda entry: _order(entry[2], entry[0]))
+        self.views_ = [view for *_, view in found]
+        self.embedding_ = self.views_[0].place(self.inputs_)
+        self.notes_ += saturation_notes(self.views_[0].weights)
+        return self
+
+    def transform(self, X: Any, view: int = 0) -> Floats:
+        """Each row's position, within ±1, in one of `views_`."""
+        values, chosen = self._new_values(X), self.views_[view]
+        inputs = self.scaling_.words(values, _REACH)
+        with using(self.device) as device:
+            layer = len(chosen.sizes) // 2
+            return to_float(device.forward(Network(chosen.sizes), chosen.weights, inputs, layer))
+
+    def view_at(
+        self, criterion: str, checkpoint: int, restart: int, class_name: Any = None
+    ) -> View:
+        """Any view that training passed through, with its score for a class but no verdict."""
+        history = self.histories_[criterion]
+        weights = history.weights[checkpoint][restart]
+        view = View(criterion, restart, history.epochs[checkpoint], history.network.sizes, weights)
+        if class_name is None:
+            return view
+        inflections, strays = history.scores[checkpoint][
+            restart, self.judged_.index(class_name)
+        ].tolist()
+        return replace(
+            view,
+            class_name=class_name,
+            inflections=None if inflections < 0 else inflections,
+            strays=strays,
+        )
+
+    def wrong_side(self, view: View) -> Indices:
+        """The fitted rows, held out or not, that lie on the wrong side of a view's curve."""
+        if view.curve is None:
+            return np.empty(0, np.int64)
+        in_class = self._codes == self.judged_.index(view.class_name)
+        wrong = view.curve.on_class_side(view.place(self.inputs_)) != in_class
+        return np.flatnonzero(wrong & (self._codes >= 0))
+
+    def plot(self, ax: Any = None, view: int = 0) -> Any:
+        """Draws the fitted rows and the curve of one of `views_`. Returns the axes."""
+        from neuroplane.output.pictures.views import draw_view
+
+        return draw_view(self, self.views_[view], ax)
+
+    def _checked_criteria(self, classes: Classes) -> tuple[str, ...]:
+        check_choice("criterion", self.criterion, (*CRITERIA, "all", None))
+        check_whole("epochs", self.epochs, 0, optional=True)
+        check_whole("restarts", self.restarts, 1, MAX_RESTARTS, optional=True)
+        check_between("rate", self.rate, 1e-4, 1, optional=True)
+        check_between("holdout", self.holdout, 0, 0.9)
+        for size in self.hidden:
+            check_whole("a hidden layer's size", size, 1, 1000)
+        supervised = len(classes.names) > 1
+        if not supervised and (self.criterion in SUPERVISED or self.target_class is not None):
+            raise InputError(
+                "this view needs labels of at least two classes, and there are "
+                f"{len(classes.names)}. "
+                "Name their column with --label, or use the criterion reconstruct"
+            )
+        if self.criterion == "all":
+            return tuple(c for c in CRITERIA if supervised or c not in SUPERVISED)
+        return (self.criterion or ("classes" if supervised else "reconstruct"),)
+
+    def _judged(self, classes: Classes) -> tuple[Indices, list[Any]]:
+        """The code that each row trains towards, and the names of the codes to judge."""
+        if self.target_class is not None:
+            wanted = classes.find(self.target_class)
+            return np.where(classes.codes < 0, -1, classes.codes != wanted), [classes.names[wanted]]
+        if len(classes.names) > MAX_JUDGED_CLASSES:
+            raise InputError(
+                f"the labels have {len(classes.names):,} different values, and at most "
+                f"{MAX_JUDGED_CLASSES} classes are judged at once. Choose one with --class"
+            )
+        return classes.codes, classes.names if len(classes.names) > 1 else []
+
+    def _job(self, criterion: str, rows: np.ndarray) -> NetworkJob:
+        one_class = self.target_class is not None
+        words, outputs = training_rows(
+            criterion, self.inputs_[rows], self._codes[rows], one_class, self._seed
+        )
+        network = bottleneck_network(self.n_features_in_, tuple(self.hidden), outputs)
+        schedule = backprop_schedule(self.rate or default_rate(network))
+        return NetworkJob(rows=words, schedule=schedule, seed=self._seed, network=network)
+
+    def _judge(self, view: View, code: int, kin: Indices, verdicts_given: int) -> View:
+        points, in_class, held = view.place(self.inputs_), self._codes == code, self.held_out_
+        trained = ~held & (self._codes >= 0)
+        separation = Cloud(points[trained]).separate(in_class[trained])
+        curve = separation.curve()
+        on_class_side = curve.on_class_side(points)
+        trial = Trial.of(in_class[held], on_class_side[held], kin[held]) if self.holdout else None
+        # Run through the middle of its gap, a curve can win back a stray.
+        missed = int((on_class_side != in_class)[trained].sum())
+        return replace(
+            view,
+            inflections=separation.inflections,
+            strays=missed or separation.strays,
+            margin=float(separation.margin),
+            curve=curve,
+            trial=trial,
+            verdict=verdict(separation.inflections is not None, trial, verdicts_given),
+        )
+
+
+def _order(view: View, all_strays: int) -> tuple[Any, ...]:
+    """By the training rows alone, like every other choice."""
+    inflections = MAX_INFLECTIONS + 1 if view.inflections is None else view.inflections
+    return inflections, view.strays, all_strays, -(view.margin or 0)

@@ -1,0 +1,1 @@
+"""Pictures, the report and result folders. They take results, and compute no findings."""

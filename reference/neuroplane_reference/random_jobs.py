@@ -1,0 +1,83 @@
+"""Jobs on random data, for checking a device against the golden model and for timing it."""
+
+import numpy as np
+
+from .formats import MAP_MAX, ONE, Words
+from .grid import Grid
+from .jobs import (
+    HebbianJob,
+    Job,
+    MapJob,
+    Network,
+    NetworkJob,
+    Schedule,
+    backprop_schedule,
+    lateral_layer,
+    map_schedule,
+    power_law,
+)
+from .neighbourhoods import neighbourhood
+from .sampling import seeded_words
+
+TestJob = tuple[Job, Words]
+"""A job, and the weights to start it from."""
+
+_FALL = np.linspace(1, 0.2, 16)
+
+
+def _words(seed: int, purpose: str, rows: int, columns: int, limit: int) -> Words:
+    return seeded_words(seed, purpose, rows * columns, limit).reshape(rows, columns)
+
+
+def random_network_job(
+    sizes: tuple[int, ...],
+    restarts: int = 1,
+    rows: int = 50,
+    seed: int = 0,
+    rate: float = 0.02,
+    stage_steps: int = 37,
+) -> TestJob:
+    network = Network(sizes)
+    data = _words(seed, "rows", rows, sizes[0] + sizes[-1], ONE * 9 // 10)
+    schedule = backprop_schedule(rate * _FALL, stage_steps)
+    return NetworkJob(
+        rows=data, schedule=schedule, seed=seed, network=network
+    ), network.initial_weights(seed, restarts)
+
+
+def random_map_job(
+    grid: Grid,
+    columns: int,
+    shape: str = "gaussian",
+    radii: tuple[float, float] = (3, 0.7),
+    rows: int = 50,
+    seed: int = 0,
+    stage_steps: int = 37,
+) -> TestJob:
+    half = np.int16(MAP_MAX // 2)
+    near, reaches = neighbourhood(grid, shape, np.geomspace(*radii, len(_FALL)))
+    schedule = map_schedule(0.3 * _FALL, reaches, stage_steps)
+    data = _words(seed, "rows", rows, columns, int(half)) + half
+    job = MapJob(rows=data, schedule=schedule, seed=seed, neighbourhood=near)
+    return job, _words(seed, "weights", 1, grid.units * columns, int(half)) + half
+
+
+def random_hebbian_job(
+    columns: int,
+    outputs: int,
+    power: float = 1.5,
+    lateral_steps: int = 0,
+    restarts: int = 1,
+    seed: int = 0,
+) -> TestJob:
+    table, scale = power_law(power)
+    job = HebbianJob(
+        rows=_words(seed, "rows", 50, columns, 2 * ONE),
+        schedule=Schedule.of_rates(0.002 * scale * _FALL, 37),
+        seed=seed,
+        outputs=outputs,
+        power_table=table,
+        lateral=lateral_layer(outputs, 0.05),
+        lateral_steps=lateral_steps,
+    )
+    return job, _words(seed, "weights", restarts, outputs * columns, ONE // 4)
