@@ -12,10 +12,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from amaranth.build.run import BuildPlan
 
 from .board import Board
+
+ATTEMPTS = 6
+"""How many of nextpnr's seeds a build tries."""
+RECORD = Path(__file__).with_name("routed.json")
 
 _STAGES = {"top.rpt": "synthesis", "top.tim": "place and route", "report.json": "packing"}
 
@@ -27,9 +32,15 @@ class BuildError(Exception):
 @dataclass(frozen=True)
 class Build:
     bitstream: Path
+    seed: int
     fmax_mhz: float
     utilisation: dict[str, dict[str, int]]
     """For each resource, how many are `used` and `available`."""
+
+
+def recorded() -> dict[str, dict[str, Any]]:
+    """The figures of each board's routed design; routed.py writes them."""
+    return dict(json.loads(RECORD.read_text()))
 
 
 def design_hash(board: Board, build_plan: BuildPlan) -> str:
@@ -38,7 +49,7 @@ def design_hash(board: Board, build_plan: BuildPlan) -> str:
 
 
 def build(board: Board, cache: Path, announce: Callable[[str], None] = lambda stage: None) -> Build:
-    """Raises BuildError if a tool fails or the design misses its clock."""
+    """Raises BuildError if a tool fails, or if no seed meets the clock with the family's margin."""
     announce("elaboration")
     build_plan = board.plan()
     folder = cache / f"{board.name}-{design_hash(board, build_plan)}"
@@ -47,33 +58,72 @@ def build(board: Board, cache: Path, announce: Callable[[str], None] = lambda st
         # A failed build stays for its logs, under a name that is never taken for a good one.
         work = Path(tempfile.mkdtemp(prefix=f"{folder.name}-unfinished-", dir=cache))
         build_plan.extract(work)
-        _run_tools(board.family.tools, build_plan, work, announce)
+        (work / "seed").write_text(str(_close_timing(board, build_plan, work, announce)))
         if folder.exists():
             shutil.rmtree(work)
         else:
             work.rename(folder)
-    report = json.loads((folder / "report.json").read_text())
+    cells = json.loads((folder / "report.json").read_text())["utilization"]
     return Build(
         bitstream=folder / board.family.bitstream,
-        fmax_mhz=round(min(clock["achieved"] for clock in report["fmax"].values()), 2),
-        utilisation={
-            name: report["utilization"][cell] for cell, name in board.family.resources.items()
-        },
+        seed=int((folder / "seed").read_text()),
+        fmax_mhz=_fmax_mhz(folder),
+        utilisation={name: cells[cell] for cell, name in board.family.resources.items()},
+    )
+
+
+def _fmax_mhz(folder: Path) -> float:
+    clocks = json.loads((folder / "report.json").read_text())["fmax"].values()
+    return float(round(min(clock["achieved"] for clock in clocks), 2))
+
+
+def _seeds(board: Board) -> list[int]:
+    """The one that closed the recorded design comes first."""
+    first = recorded().get(board.name, {}).get("seed", 1)
+    return list(dict.fromkeys([first, *range(1, ATTEMPTS + 1)]))[:ATTEMPTS]
+
+
+def _close_timing(
+    board: Board, build_plan: BuildPlan, work: Path, announce: Callable[[str], None]
+) -> int:
+    """Leaves the first build that is fast enough in `work`, and returns its seed."""
+    required, best = board.family.required_mhz(board.clock_hz), 0.0
+    tools, log = dict(board.family.tools), work / "build.log"
+    for seed in _seeds(board):
+        if _run_tools(tools | {"SEED": str(seed)}, build_plan, log, announce):
+            reached = _fmax_mhz(work)
+        elif late := re.search(r"^ERROR: Max frequency.*: ([\d.]+) MHz", log.read_text(), re.M):
+            reached = float(late[1])
+        else:
+            errors = re.findall(r"^ERROR: (.*)", log.read_text(), re.M)
+            raise BuildError(f"the build failed: {errors[0] if errors else 'see its log'} ({log})")
+        if reached >= required:
+            return seed
+        announce(f"seed {seed} reached {reached:.2f} MHz, and {required:.2f} is needed")
+        best = max(best, reached)
+        (work / board.family.bitstream).unlink(missing_ok=True)
+        # The netlist does not depend on the seed.
+        tools["YOSYS"] = "true"
+    raise BuildError(
+        f"the build missed its clock with {ATTEMPTS} seeds: the best reached {best:.2f} MHz, and "
+        f"{board.clock_hz / 1e6:g} MHz with its margin needs {required:.2f} ({log})"
     )
 
 
 def _run_tools(
-    tools: dict[str, str], build_plan: BuildPlan, work: Path, announce: Callable[[str], None]
-) -> None:
+    variables: dict[str, str], build_plan: BuildPlan, log: Path, announce: Callable[[str], None]
+) -> bool:
+    """Runs the plan's script in the log's folder, and says whether it succeeded."""
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
-    log = work / "build.log"
-    waiting = dict(_STAGES)
+    work, waiting = log.parent, dict(_STAGES)
+    for name in waiting:
+        (work / name).unlink(missing_ok=True)
     with (
         log.open("w") as output,
         subprocess.Popen(
             ["sh", f"{build_plan.script}.sh"],
             cwd=work,
-            env={**os.environ, **tools, "PATH": path},
+            env={**os.environ, **variables, "PATH": path},
             stdout=output,
             stderr=subprocess.STDOUT,
         ) as process,
@@ -84,6 +134,4 @@ def _run_tools(
             except subprocess.TimeoutExpired:
                 for name in [name for name in waiting if (work / name).exists()]:
                     announce(waiting.pop(name))
-    if process.returncode:
-        errors = re.findall(r"^ERROR: (.*)", log.read_text(), re.MULTILINE)
-        raise BuildError(f"the build failed: {errors[0] if errors else 'see its log'} ({log})")
+    return not process.returncode

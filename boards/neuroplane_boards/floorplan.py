@@ -23,7 +23,7 @@ _SITE_PITCH = 2.25
 # A tile's parts from left to right. The ring of lanes is folded, so that no link is long.
 _TILE_ORDER = (
     *("lane_6", "lane_5", "lane_7", "lane_4", "for_lanes", "scalar.values"),
-    *("for_scalar", "scalar.slopes", "lane_0", "lane_3", "lane_1", "lane_2"),
+    *("for_scalar", "scalar.derivatives", "lane_0", "lane_3", "lane_1", "lane_2"),
 )
 
 

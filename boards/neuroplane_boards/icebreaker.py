@@ -10,10 +10,10 @@ from amaranth_boards.icebreaker import ICEBreakerPlatform
 
 from neuroplane_hdl.block_memory import BlockMemory
 from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.ice40 import SINGLE_PORT_WORDS, Ice40Primitives
+from neuroplane_hdl.ice40 import DEPTHS, SINGLE_PORT_WORDS, Ice40Primitives
 from neuroplane_hdl.system import SerialSystem
 
-from .board import ICE40, Board, connect_uart_and_leds
+from .board import ICE40, NEXTPNR_OPTIONS, Board, connect_uart_and_leds
 from .ice40_clock import Ice40Clock
 
 _REFERENCE_HZ = 12_000_000
@@ -54,18 +54,9 @@ class IceBreaker(Board):
     always_persistent = True
 
     def plan(self) -> BuildPlan:
-        options = f"--report report.json --seed 1 --freq {self.clock_hz / 1e6}"
+        options = f"{NEXTPNR_OPTIONS} --freq {self.clock_hz / 1e6}"
         return ICEBreakerPlatform().prepare(_Top(self), emit_src=False, nextpnr_opts=options)
 
 
-_GEOMETRY = Geometry(
-    tiles=1,
-    lanes=4,
-    lane_depth=512,
-    tile_depth=256,
-    row_words=128,
-    program_depth=256,
-    data_words=_DATA_BANKS * SINGLE_PORT_WORDS,
-    transfer_words=512,
-)
+_GEOMETRY = Geometry(tiles=1, lanes=4, data_words=_DATA_BANKS * SINGLE_PORT_WORDS, **DEPTHS)
 BOARDS = [IceBreaker("icebreaker", _GEOMETRY, 36_000_000)]

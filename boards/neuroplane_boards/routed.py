@@ -11,9 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .board import Board
-from .build import build
-
-RECORD = Path(__file__).with_name("routed.json")
+from .build import RECORD, build, recorded
 
 
 def design_digest(board: Board) -> str:
@@ -23,10 +21,6 @@ def design_digest(board: Board) -> str:
         lines = (line for line in content.splitlines() if "Amaranth" not in line)
         digest.update("\n".join([name, *lines]).encode())
     return digest.hexdigest()[:16]
-
-
-def recorded() -> dict[str, dict[str, Any]]:
-    return dict(json.loads(RECORD.read_text()))
 
 
 def routed_figures(board: Board) -> dict[str, Any] | None:
@@ -42,6 +36,7 @@ def record(board: Board, cache: Path) -> None:
         "tools": {package: version(package) for package in ("amaranth", *board.family.packages)},
         "lanes": board.geometry.total_lanes,
         "clock_mhz": board.clock_hz / 1e6,
+        "seed": built.seed,
         "fmax_mhz": built.fmax_mhz,
         "utilisation": built.utilisation,
     }

@@ -15,7 +15,7 @@ from neuroplane_hdl.geometry import Geometry
 from neuroplane_hdl.sdram import SDRAM_WORDS, Sdram
 from neuroplane_hdl.system import SerialSystem
 
-from .board import ECP5, Board, connect_uart_and_leds, pin
+from .board import ECP5, NEXTPNR_OPTIONS, Board, connect_uart_and_leds, pin
 from .ecp5_clock import Ecp5Clock
 from .floorplan import LFE5U_25F, LFE5U_45F, LFE5U_85F, Floorplan
 
@@ -34,13 +34,13 @@ def _connect_sdram(m: Module, ports: Any, pins: Any) -> None:
     write, column, row = pins.command.as_value()
     outputs = {
         **{"clk": pins.clock, "clk_en": 1, "cs": 1, "ras": row, "cas": column, "we": write},
-        **{"ba": pins.bank, "a": pins.address, "dqm": pins.masked.replicate(2)},
+        **{"ba": pins.bank, "a": pins.address, "dqm": pins.dqm.replicate(2)},
     }
     for name, value in outputs.items():
         m.submodules[f"sdram_{name}"] = buffer = io.FFBuffer("o", getattr(ports, name))
         m.d.comb += buffer.o.eq(value)
     m.submodules.sdram_dq = dq = io.FFBuffer("io", ports.dq)
-    m.d.comb += [dq.o.eq(pins.dq_out), dq.oe.eq(pins.dq_drive), pins.dq_in.eq(dq.i)]
+    m.d.comb += [dq.o.eq(pins.dq_out), dq.oe.eq(pins.dq_oe), pins.dq_in.eq(dq.i)]
 
 
 class _Top(Elaboratable):
@@ -73,7 +73,6 @@ class _Top(Elaboratable):
 class Ulx3s(Board):
     platform_class: type[Platform]
     floorplan: Floorplan
-    seed: int = 1
 
     family = ECP5
     loader_name = "ulx3s"
@@ -88,7 +87,7 @@ class Ulx3s(Board):
             emit_src=False,
             debug_verilog=False,
             script_after_read=f"{keep_tiles}\nscript floorplan.ys",
-            nextpnr_opts=f"--report report.json --seed {self.seed}",
+            nextpnr_opts=NEXTPNR_OPTIONS,
         )
         plan.add_file("floorplan.ys", self.floorplan.yosys_script(plan.files["top.il"]))
         return plan
@@ -108,7 +107,7 @@ BOARDS = [
     _board("12", 130, Floorplan(LFE5U_25F, [(22, 19)], {"sequencer": (30, 37), "": (50, 37)})),
     _board(
         "25",
-        135,
+        130,
         Floorplan(LFE5U_25F, [(17, 19), (53, 19), (17, 30)], {"sequencer": (46, 37), "": (62, 37)}),
     ),
     _board("45", 125, Floorplan(LFE5U_45F, _SEVEN, {"sequencer": (45, 34), "": (45, 58)})),

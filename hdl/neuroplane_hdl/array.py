@@ -9,17 +9,12 @@ from amaranth.lib.wiring import In, Out
 
 from neuroplane_reference.formats import WORD_BITS
 
-from .geometry import Geometry, bits_for
+from .geometry import Geometry
 from .instructions import WORD, Target
 from .pipeline import delayed, register
 from .primitives import Primitives
-from .scalar import RESULT_STAGE
 from .tile import Tile, broadcast
-
-
-def result_latency(geometry: Geometry) -> int:
-    """From an operation at the array's input to its result at the output."""
-    return geometry.wire_cycles + RESULT_STAGE + bits_for(geometry.tiles)
+from .timing import result_latency
 
 
 def _reduce(values: list[Value], combine: Callable[[Value, Value], Value]) -> Value:

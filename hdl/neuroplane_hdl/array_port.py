@@ -8,18 +8,18 @@ from amaranth.lib.wiring import In, Out
 
 from neuroplane_reference.formats import ONE
 
-from .array import result_latency
 from .bus import ACCESS
 from .geometry import Geometry
-from .instructions import SUM_DELAY, Kind, Source, Target
+from .instructions import Opcode, Source, Target
 from .pipeline import register
 from .tile import broadcast
+from .timing import SUM_DELAY, result_latency
 from .wire import ALL_TILES, ARRAY_ADDRESS, Space
 
 _WRITE_TARGETS = {
     Space.TILE_MEMORY: Target.MEMORY,
     Space.VALUE_TABLE: Target.VALUE_TABLE,
-    Space.SLOPE_TABLE: Target.SLOPE_TABLE,
+    Space.DERIVATIVE_TABLE: Target.DERIVATIVE_TABLE,
 }
 
 
@@ -43,20 +43,20 @@ class ArrayPort(wiring.Component):
         geometry = self._geometry
         access = self.access
         place = ARRAY_ADDRESS(access.offset)
-        told = self.broadcast
-        lanes, scalar = told.lanes, told.scalar
-        kind, target = Signal(Kind), Signal(Target)
+        issued = self.broadcast
+        lanes, scalar = issued.lanes, issued.scalar
+        opcode, target = Signal(Opcode), Signal(Target)
         tiles = ((place.tile == tile) | (place.tile == ALL_TILES) for tile in range(geometry.tiles))
         m.d.sync += [
             self.selected_tiles.eq(Cat(tiles)),
-            kind.eq(Kind.IDLE),
+            opcode.eq(Opcode.IDLE),
             target.eq(Target.NOWHERE),
         ]
         # The access holds still, so only the two fields that make something happen need timing.
         m.d.comb += [
-            told.selected_lanes.eq(Cat(place.lane == lane for lane in range(geometry.lanes))),
-            lanes.kind.eq(kind),
-            lanes.fresh.eq(1),
+            issued.selected_lanes.eq(Cat(place.lane == lane for lane in range(geometry.lanes))),
+            lanes.opcode.eq(opcode),
+            lanes.clear.eq(1),
             lanes.row.eq(place.offset),
             lanes.operand.eq(Mux(access.write, access.data, ONE)),
             scalar.target.eq(target),
@@ -84,9 +84,9 @@ class ArrayPort(wiring.Component):
 
         with m.If((elapsed == 0) & is_weight):
             with m.If(access.write):
-                m.d.sync += kind.eq(Kind.STORE)
+                m.d.sync += opcode.eq(Opcode.STORE)
             with m.Else():
-                m.d.sync += kind.eq(Kind.DOT)
+                m.d.sync += opcode.eq(Opcode.DOT)
         sum_ready = register(m, place.lane + SUM_DELAY, "sum_ready")
         with m.If((elapsed == sum_ready) & ~access.write):
             m.d.sync += target.eq(Target.RESULTS)

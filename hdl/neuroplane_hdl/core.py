@@ -11,19 +11,18 @@ from neuroplane_reference.formats import WORD_BITS
 from .array import TileArray
 from .array_port import ArrayPort
 from .bus import ACCESS, data_port
-from .framing import BYTES, UNSTOPPABLE_BYTES
+from .framing import ALWAYS_READY_BYTES, BYTES
 from .geometry import Geometry
 from .link import Link
 from .pipeline import delayed, is_any, register
-from .primitives import Primitives
+from .primitives import RAM_LATENCY, Primitives
 from .registers import Registers
 from .sequencer import Sequencer
+from .timing import RUN_TAIL_CYCLES
 from .wire import Space
 
 # Long enough for the slowest of the registers and RAMs on the bus.
-_ACCESS_CYCLES = 4
-# The last step's operations have left the array, and their results are in, this long after it.
-_RUN_TAIL_CYCLES = 31
+_ACCESS_CYCLES = RAM_LATENCY + 2
 
 
 class Core(wiring.Component):
@@ -43,7 +42,7 @@ class Core(wiring.Component):
         self._results = primitives.ram(WORD_BITS, geometry.transfer_words)
         super().__init__(
             {
-                "rx": In(UNSTOPPABLE_BYTES),
+                "rx": In(ALWAYS_READY_BYTES),
                 "tx": Out(BYTES),
                 "memory": Out(data_port(geometry)),
                 "running": Out(1),
@@ -64,9 +63,9 @@ class Core(wiring.Component):
         wiring.connect(m, link.tx, wiring.flipped(self.tx))
 
         running = register(m, registers.running, "run")
-        told = Mux(running, sequencer.broadcast, port.broadcast)
+        issued = Mux(running, sequencer.broadcast, port.broadcast)
         finished = registers.running & sequencer.finished
-        tail = Signal(range(_RUN_TAIL_CYCLES + 1))
+        tail = Signal(range(RUN_TAIL_CYCLES + 1))
         m.d.sync += tail.eq(Mux(finished, tail + 1, 0))
         m.d.comb += [
             self.running.eq(running),
@@ -74,10 +73,10 @@ class Core(wiring.Component):
             self.damaged.eq(link.damaged),
             sequencer.running.eq(running),
             sequencer.winner.eq(array.winner),
-            registers.finished.eq(tail == _RUN_TAIL_CYCLES),
+            registers.finished.eq(tail == RUN_TAIL_CYCLES),
             registers.writes.eq(link.writes),
             registers.steps_left.eq(sequencer.steps_left),
-            array.broadcast.eq(register(m, told, "told")),
+            array.broadcast.eq(register(m, issued, "issued")),
             array.selected_tiles.eq(register(m, Mux(running, -1, port.selected_tiles), "selected")),
         ]
         self._record_results(m)

@@ -8,21 +8,21 @@ from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
 from .pipeline import register
-from .wire import CHECK, END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE
+from .wire import CRC, END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE
 
 BYTES = stream.Signature(8)
-UNSTOPPABLE_BYTES = wiring.Signature({"payload": Out(8), "valid": Out(1)})
+ALWAYS_READY_BYTES = wiring.Signature({"payload": Out(8), "valid": Out(1)})
 MESSAGE = stream.Signature(data.StructLayout({"byte": 8, "last": 1}))
 
 
 class Deframer(wiring.Component):
     """Undoes the escapes. Throughput: one byte a cycle.
 
-    `message` includes the check bytes. `ended` pulses after them, and `intact` says if they match.
+    `message` includes the CRC's bytes. `ended` pulses after them, and `intact` says if they match.
     """
 
-    line: In(UNSTOPPABLE_BYTES)
-    message: Out(UNSTOPPABLE_BYTES)
+    line: In(ALWAYS_READY_BYTES)
+    message: Out(ALWAYS_READY_BYTES)
     ended: Out(1)
     intact: Out(1)
 
@@ -45,7 +45,7 @@ class Deframer(wiring.Component):
 
 
 class Framer(wiring.Component):
-    """Wraps each message in END bytes, with its check. Throughput: one byte in three cycles."""
+    """Wraps each message in END bytes, with its CRC. Throughput: one byte in three cycles."""
 
     message: In(MESSAGE)
     line: Out(BYTES)
@@ -54,7 +54,7 @@ class Framer(wiring.Component):
         m = Module()
         m.submodules.crc = crc = CRC32_ISO_HDLC(8).create()
         byte, out = Signal(8), self.line
-        body_done, checks_sent = Signal(), Signal(range(CHECK.size + 1))
+        body_done, crc_bytes_sent = Signal(), Signal(range(CRC.size + 1))
         is_end, is_escape = (
             register(m, byte == END, "is_end"),
             register(m, byte == ESCAPE, "is_esc"),
@@ -71,7 +71,7 @@ class Framer(wiring.Component):
 
         with m.FSM():
             with m.State("IDLE"):
-                m.d.sync += [crc.start.eq(1), body_done.eq(0), checks_sent.eq(0)]
+                m.d.sync += [crc.start.eq(1), body_done.eq(0), crc_bytes_sent.eq(0)]
                 with m.If(self.message.valid):
                     send(END, "NEXT")
             with m.State("NEXT"):
@@ -84,12 +84,12 @@ class Framer(wiring.Component):
                             crc.valid.eq(1),
                         ]
                         m.next = "CLASSIFY"
-                with m.Elif(checks_sent == CHECK.size):
+                with m.Elif(crc_bytes_sent == CRC.size):
                     send(END, "IDLE")
                 with m.Else():
                     m.d.sync += [
-                        byte.eq(crc.crc.word_select(checks_sent[:2], 8)),
-                        checks_sent.eq(checks_sent + 1),
+                        byte.eq(crc.crc.word_select(crc_bytes_sent[:2], 8)),
+                        crc_bytes_sent.eq(crc_bytes_sent + 1),
                     ]
                     m.next = "CLASSIFY"
             with m.State("CLASSIFY"):

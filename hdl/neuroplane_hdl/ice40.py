@@ -14,6 +14,15 @@ _BLOCK_WORDS = 256
 _BLOCK_ADDRESS_PINS = 11
 SINGLE_PORT_WORDS = 1 << 14
 
+DEPTHS = {
+    "lane_depth": 512,
+    "tile_depth": 256,
+    "row_words": 128,
+    "program_depth": 256,
+    "transfer_words": 512,
+}
+"""Keywords of a Geometry whose four lanes fit the UP5K's 30 block RAMs."""
+
 
 def _resized(value: Any, width: int) -> Any:
     return Cat(value, Const(0, width))[:width]

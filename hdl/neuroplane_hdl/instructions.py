@@ -1,8 +1,7 @@
-"""The array's instructions, the per-cycle operations that they expand to, and their timing.
+"""The array's instructions, and the per-cycle operations that they expand to.
 
 Two engines run side by side, each from its own program: the lanes, and the scalar unit that
-finishes their sums. Nothing interlocks. The host places every instruction in time from the
-latencies below, which count cycles from the moment that an operation reaches a tile.
+finishes their sums. The host places every instruction in time, by the latencies in timing.py.
 """
 
 from amaranth.hdl import signed
@@ -15,14 +14,14 @@ from .geometry import Geometry, bits_for
 WORD = signed(WORD_BITS)
 
 
-class Kind(enum.Enum, shape=3):  # type: ignore[call-arg]
+class Opcode(enum.Enum, shape=3):  # type: ignore[call-arg]
     """What every lane does with its weight w, its error e and the broadcast operand x."""
 
     IDLE = 0
     DOT = 1
     """sum += w * x"""
     BACK = 2
-    """sum = the previous lane's sum + w * e; the first lane follows the last unless `fresh`."""
+    """sum = the previous lane's sum + w * e; the first lane follows the last unless `clear`."""
     UPDATE = 3
     """w += e * x"""
     DISTANCE = 4
@@ -43,8 +42,8 @@ class Source(enum.Enum, shape=2):  # type: ignore[call-arg]
 
 class Factor(enum.Enum, shape=2):  # type: ignore[call-arg]
     ONE = 0
-    SLOPE = 1
-    """The slope table's entry for the word in memory."""
+    DERIVATIVE = 1
+    """The derivative table's entry for the word in memory."""
     SHARED = 2
 
 
@@ -63,7 +62,7 @@ class Target(enum.Enum, shape=3):  # type: ignore[call-arg]
     NEAREST = 4
     """The sum competes to be the least, for the position in memory."""
     VALUE_TABLE = 5
-    SLOPE_TABLE = 6
+    DERIVATIVE_TABLE = 6
 
 
 class Shared(enum.Enum, shape=2):  # type: ignore[call-arg]
@@ -71,7 +70,7 @@ class Shared(enum.Enum, shape=2):  # type: ignore[call-arg]
 
     SAMPLE = 0
     RATE = 1
-    REACH = 2
+    INVERSE_SQUARED_RADIUS = 2
     WINNER = 3
 
 
@@ -89,7 +88,7 @@ SCALAR_FUNCTION = {
     "gain": 1,  # from the format of data to that of errors
     "finish": Finish,
     "target": Target,
-    "fresh": 1,  # forget the least sum so far
+    "clear": 1,  # forget the least sum so far
 }
 
 
@@ -98,8 +97,8 @@ def lane_instruction(geometry: Geometry) -> data.StructLayout:
     return data.StructLayout(
         {
             **_TIMING,
-            "kind": Kind,
-            "fresh": 1,  # start a new sum
+            "opcode": Opcode,
+            "clear": 1,  # start a new sum
             "local": 1,  # operands come from the tile's memory, not from the sample
             "bias": 1,  # the final operand is one
             "windowed": 1,  # rows count from the winner's window
@@ -128,8 +127,8 @@ def scalar_instruction(geometry: Geometry) -> data.StructLayout:
 def lane_operation(geometry: Geometry) -> data.StructLayout:
     return data.StructLayout(
         {
-            "kind": Kind,
-            "fresh": 1,
+            "opcode": Opcode,
+            "clear": 1,
             "load": 1,  # take a new error
             "local": 1,
             "row": bits_for(geometry.lane_depth),
@@ -151,44 +150,9 @@ def scalar_operation(geometry: Geometry) -> data.StructLayout:
     )
 
 
-# Fields that follow the rest of their operation, so that tiles need not each delay them.
-OPERAND_LAG = 2
-SHARED_LAG = 5
-WRITE_ADDRESS_LAG = 13
-
-# Lane n works n cycles after lane 0, so sums come out, and errors go in, one a cycle.
-SUM_DELAY = 4
-"""From a lane operation to the scalar operation that takes lane 0's sum."""
-ERROR_LEAD = 9
-"""From the scalar operation that makes lane 0's error to the lane instruction that loads it."""
-SCALAR_LATENCY = 15
-"""From a scalar operation to any operation that reads its result."""
-WEIGHT_LATENCY = 8
-"""From an operation that changes a weight to one that reads it."""
-
-LEVEL_LATENCY = 3
-
-
-def winner_latency(geometry: Geometry) -> int:
-    """From the last NEAREST operation to one that uses the winner."""
-    return 7 + LEVEL_LATENCY * bits_for(geometry.tiles)
-
-
-WINDOW_LATENCY = 5
-"""What a windowed operation adds to the winner's latency."""
-
-DITHER_DELAY = 16
-"""From the start of a step to the change of dither, before any update of that step can use it."""
-
-
-def drain_cycles(geometry: Geometry) -> int:
-    """From a step's last operation to the next step: its weights must be in, its dither used."""
-    return max(WEIGHT_LATENCY - MIN_PERIOD, geometry.lanes + 7 - DITHER_DELAY)
-
-
 # A map unit's position is (row << COLUMN_BITS | column). On a hexagonal grid, columns count halves.
 COLUMN_BITS = 9
 ROW_BITS = WORD_BITS - COLUMN_BITS
 NO_UNIT = -1
-# For GRID, the slope table holds the column offset's term, and from here on the row offset's.
+# For GRID, the derivative table holds the column offset's term, and from here on the row offset's.
 ROW_TERMS = 1 << COLUMN_BITS

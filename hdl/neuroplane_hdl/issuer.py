@@ -16,7 +16,7 @@ from .wire import INSTRUCTION_WORDS, word_count
 
 
 class Issuer(wiring.Component):
-    """Runs the program once for each `start`; its first instruction begins two cycles later.
+    """Runs the program once for each `start`; its first instruction follows by START_LATENCY.
 
     While `active`, `index` counts the cycles of `instruction`, with `first` and `final` marking
     the ends. Without `running`, the program stops at once and rewinds.

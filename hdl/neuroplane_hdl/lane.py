@@ -19,6 +19,7 @@ from .geometry import Geometry, bits_for
 from .instructions import WORD
 from .pipeline import register, saturated
 from .primitives import Primitives
+from .timing import LaneStage
 
 # Only the top bits of the dither word are ever set.
 DITHER_WIDTH = DITHER_BITS + MAX_FINENESS + 1
@@ -32,21 +33,20 @@ class Multiplicand(enum.Enum, shape=2):  # type: ignore[call-arg]
     OPERAND = 3
 
 
-# The stage, in cycles after the operation reaches the tile, at which each control acts.
-CONTROL_STAGES = {
-    "read_row": 1,
-    "add_weight": 3,
-    "load": 3,
-    "multiplicand": 4,
-    "keep_weight": 4,
-    "store": 4,
-    "dithered": 5,
-    "fresh": 6,
-    "across": 6,
-    "write": 7,
-    "write_row": 8,
+# The stage at which each control acts.
+CONTROL_STAGES: dict[str, int] = {
+    "read_row": LaneStage.READ,
+    "add_weight": LaneStage.OPERAND,
+    "load": LaneStage.OPERAND,
+    "multiplicand": LaneStage.MULTIPLY,
+    "keep_weight": LaneStage.MULTIPLY,
+    "store": LaneStage.MULTIPLY,
+    "dithered": LaneStage.DITHER,
+    "clear": LaneStage.ADD,
+    "across": LaneStage.ADD,
+    "write": LaneStage.SUM,
+    "write_row": LaneStage.WRITE,
 }
-OPERAND_STAGE = 3
 
 
 def lane_control(geometry: Geometry) -> data.StructLayout:
@@ -58,8 +58,7 @@ def lane_control(geometry: Geometry) -> data.StructLayout:
 class Lane(wiring.Component):
     """One weight RAM, one multiplier and one accumulator. Throughput: one operation a cycle.
 
-    The sum is ready at stage 7, and a changed weight is written at stage 8. An update borrows the
-    accumulator's adder: ({weight, dither} + product) >> 16.
+    An update borrows the accumulator's adder: ({weight, dither} + product) >> 16.
     """
 
     def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
@@ -108,7 +107,7 @@ class Lane(wiring.Component):
         start = register(m, Cat(fraction, register(m, kept, "kept", WORD)).as_signed(), "start")
 
         carried = Mux(control.across, self.previous_sum, self.sum)
-        addend = Mux(control.fresh, start << DITHER_SHIFT, carried)
+        addend = Mux(control.clear, start << DITHER_SHIFT, carried)
         m.d.comb += self.sum.eq(register(m, addend + multiplier.product, "total", self.sum.shape()))
 
         # An update's product is at most 2**14 after the shift, so one more bit holds the result.

@@ -9,11 +9,11 @@ from amaranth.lib.wiring import In, Out
 from neuroplane_reference.formats import WORD_BITS
 
 from .bus import HOST_BUS
-from .framing import BYTES, UNSTOPPABLE_BYTES, Deframer, Framer
+from .framing import ALWAYS_READY_BYTES, BYTES, Deframer, Framer
 from .geometry import Geometry, bits_for
 from .pipeline import register
 from .primitives import Primitives
-from .wire import CHECK, COUNT_BITS, REQUEST_HEADER, SPACE_SHIFT, Command, Outcome, most_words
+from .wire import COUNT_BITS, CRC, REQUEST_HEADER, SPACE_SHIFT, Command, ReplyStatus, most_words
 
 _HEADER = data.StructLayout(
     {
@@ -25,7 +25,7 @@ _HEADER = data.StructLayout(
     }
 )
 _HEADER_WORDS = REQUEST_HEADER.size // 2
-_EMPTY_REQUEST_BYTES = REQUEST_HEADER.size + CHECK.size
+_EMPTY_REQUEST_BYTES = REQUEST_HEADER.size + CRC.size
 
 
 class _Inbox(wiring.Component):
@@ -36,7 +36,7 @@ class _Inbox(wiring.Component):
         self._buffer = primitives.ram(WORD_BITS, words)
         super().__init__(
             {
-                "line": In(UNSTOPPABLE_BYTES),
+                "line": In(ALWAYS_READY_BYTES),
                 "full": Out(1),
                 "release": In(1),
                 "header": Out(_HEADER),
@@ -99,11 +99,11 @@ class _Inbox(wiring.Component):
 class Link(wiring.Component):
     """Turns requests into accesses on `bus`. Throughput: a word in about twelve cycles.
 
-    Nothing is done before a whole request has passed its check. Writes are numbered in turn by
+    Nothing is done before a whole request has passed its CRC. Writes are numbered in turn by
     `writes`: the latest is acknowledged again without being done again, and any other is refused.
     """
 
-    rx: In(UNSTOPPABLE_BYTES)
+    rx: In(ALWAYS_READY_BYTES)
     tx: Out(BYTES)
     bus: Out(HOST_BUS)
     writes: Out(16)
@@ -122,7 +122,7 @@ class Link(wiring.Component):
         wiring.connect(m, wiring.flipped(self.rx), inbox.line)
         wiring.connect(m, framer.line, wiring.flipped(self.tx))
         header, access, reply = inbox.header, self.bus.access, framer.message
-        outcome, accepted, any_written, settling = Signal(2), Signal(), Signal(), Signal(3)
+        status, accepted, any_written, settling = Signal(2), Signal(), Signal(), Signal(3)
 
         is_write = register(m, header.command == Command.WRITE, "is_write")
         is_read = register(m, header.command == Command.READ, "is_read")
@@ -153,8 +153,8 @@ class Link(wiring.Component):
             m.d.sync += settling.eq(-1)
             m.next = then
 
-        def answer(result: Outcome) -> None:
-            m.d.sync += outcome.eq(result - Outcome.DONE)
+        def answer(result: ReplyStatus) -> None:
+            m.d.sync += status.eq(result - ReplyStatus.DONE)
 
         def send(byte: Any, then: str, last: Any = 0) -> None:
             m.d.comb += [
@@ -170,15 +170,15 @@ class Link(wiring.Component):
                 m.d.sync += accepted.eq(0)
                 pause("JUDGE")
             with m.State("JUDGE"), m.If(~settling[0]):
-                answer(Outcome.DONE)
+                answer(ReplyStatus.DONE)
                 with m.If(~well_formed):
-                    answer(Outcome.MALFORMED)
+                    answer(ReplyStatus.MALFORMED)
                 with m.Elif(is_write & (~recent | (repeated & ~any_written))):
-                    answer(Outcome.OUT_OF_TURN)
+                    answer(ReplyStatus.OUT_OF_TURN)
                 with m.Elif(is_write & repeated):
                     pass
                 with m.Elif(self.bus.refused):
-                    answer(Outcome.BUSY)
+                    answer(ReplyStatus.BUSY)
                 with m.Else():
                     m.d.sync += [
                         accepted.eq(1),
@@ -196,9 +196,9 @@ class Link(wiring.Component):
             with m.State("NUMBER_LOW"):
                 send(header.number[:8], "NUMBER_HIGH")
             with m.State("NUMBER_HIGH"):
-                send(header.number[8:], "OUTCOME")
-            with m.State("OUTCOME"):
-                send(Outcome.DONE | outcome, "CONTINUE", last=finished)
+                send(header.number[8:], "STATUS")
+            with m.State("STATUS"):
+                send(ReplyStatus.DONE | status, "CONTINUE", last=finished)
             with m.State("CONTINUE"):
                 with m.If(finished):
                     m.d.sync += inbox.release.eq(1)

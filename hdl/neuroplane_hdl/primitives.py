@@ -13,6 +13,7 @@ from .geometry import bits_for
 from .pipeline import delayed
 
 RAM_LATENCY = 2
+MULTIPLIER_LATENCY = 2
 
 
 class Ram(wiring.Component):

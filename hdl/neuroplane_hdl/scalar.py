@@ -26,9 +26,7 @@ from .instructions import (
     ROW_BITS,
     ROW_TERMS,
     SCALAR_FUNCTION,
-    SHARED_LAG,
     WORD,
-    WRITE_ADDRESS_LAG,
     Factor,
     Finish,
     Source,
@@ -37,8 +35,8 @@ from .instructions import (
 )
 from .pipeline import choose, delays, register, saturated
 from .primitives import Primitives
-
-RESULT_STAGE = 15
+from .timing import SHARED_LAG, WRITE_ADDRESS_LAG
+from .timing import ScalarStage as Stage
 
 
 def candidate_layout(geometry: Geometry) -> data.StructLayout:
@@ -53,14 +51,12 @@ def _table_index(value: Value) -> Value:
 
 
 class ScalarUnit(wiring.Component):
-    """Computes finish(source * factor). Throughput: one operation a cycle.
-
-    Stages: 2 the word from memory, 3 the lane's sum, 5 the slope or grid terms, 7 the difference,
-    9 the product, 11 its saturated value, 12 `new_error`, 13 the table's entry, 14 the write.
-    """
+    """Computes finish(source * factor). Throughput: one operation a cycle."""
 
     def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
-        self._slopes = primitives.table(TABLE_SIZE, range(ROW_TERMS, ROW_TERMS + (2 << ROW_BITS)))
+        self._derivatives = primitives.table(
+            TABLE_SIZE, range(ROW_TERMS, ROW_TERMS + (2 << ROW_BITS))
+        )
         self._values = primitives.table(TABLE_SIZE)
         self._multiplier = primitives.multiplier()
         self._less = primitives.less
@@ -82,38 +78,46 @@ class ScalarUnit(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.slopes = slopes = self._slopes
+        m.submodules.derivatives = derivatives = self._derivatives
         m.submodules.values = values = self._values
         m.submodules.multiplier = multiplier = self._multiplier
 
         # Only the fields that later stages need, which is also what a simulator has to shift.
         carried = Signal(data.StructLayout({**SCALAR_FUNCTION, "lane": len(self.operation.lane)}))
         m.d.comb += [carried[name].eq(self.operation[name]) for name, _ in carried.shape()]
-        op = delays(m, carried, "op", 14)
-        stored = delays(m, self.stored, "stored", 5, first=2)
-        shared = delays(m, self.operation.shared, "shared", 6, first=SHARED_LAG)
+        op = delays(m, carried, "op", Stage.WRITE)
+        stored = delays(m, self.stored, "stored", Stage.SOURCE, first=Stage.STORED)
+        shared = delays(m, self.operation.shared, "shared", Stage.SUBTRACT, first=SHARED_LAG)
         write_address = self.operation.write_address
 
         def writes(target: Any) -> Value:
             wanted = (op[WRITE_ADDRESS_LAG].target == target) & self.selected
             return register(m, wanted, f"write_{target.name.lower()}")
 
-        self._address_slopes(m, op, writes(Target.SLOPE_TABLE))
-        total = register(m, Array(self.sums)[op[3].lane], "total")
+        self._address_derivatives(m, op, writes(Target.DERIVATIVE_TABLE))
+        total = register(m, Array(self.sums)[op[Stage.SUM].lane], "total")
         self._find_nearest(m, op, stored, total)
         rounded = register(m, saturated(total[FRACTION_BITS:], WORD_BITS), "rounded")
 
-        sources = {Source.SUM: rounded, Source.MEMORY: stored[5], Source.SHARED: shared[5]}
-        grid_distance = slopes.data + slopes.read_data
-        in_grid = op[5].source == Source.GRID
+        sources = {
+            Source.SUM: rounded,
+            Source.MEMORY: stored[Stage.SOURCE],
+            Source.SHARED: shared[Stage.SOURCE],
+        }
+        grid_distance = derivatives.data + derivatives.read_data
+        in_grid = op[Stage.SOURCE].source == Source.GRID
         source = register(
-            m, Mux(in_grid, grid_distance, choose(op[5].source, sources)), "source", WORD
+            m, Mux(in_grid, grid_distance, choose(op[Stage.SOURCE].source, sources)), "source", WORD
         )
-        factors = {Factor.SLOPE: slopes.data, Factor.SHARED: shared[5]}
-        factor = register(m, choose(op[5].factor, factors, ONE), "factor", WORD)
+        factors = {Factor.DERIVATIVE: derivatives.data, Factor.SHARED: shared[Stage.SOURCE]}
+        factor = register(m, choose(op[Stage.SOURCE].factor, factors, ONE), "factor", WORD)
 
-        difference = Mux(op[6].subtract, saturated(shared[6] - source, WORD_BITS), source)
-        gained = Mux(op[6].gain, factor << ERROR_GAIN_BITS, factor)
+        difference = Mux(
+            op[Stage.SUBTRACT].subtract,
+            saturated(shared[Stage.SUBTRACT] - source, WORD_BITS),
+            source,
+        )
+        gained = Mux(op[Stage.SUBTRACT].gain, factor << ERROR_GAIN_BITS, factor)
         m.d.comb += [
             multiplier.a.eq(register(m, difference, "difference", WORD)),
             multiplier.b.eq(register(m, gained, "gained", WORD)),
@@ -123,23 +127,31 @@ class ScalarUnit(wiring.Component):
         nearest_word = product[FRACTION_BITS:].as_signed() + product[FRACTION_BITS - 1]
         scaled = register(
             m,
-            Mux(op[9].source == Source.GRID, product[GRID_SHIFT:].as_signed(), nearest_word),
+            Mux(
+                op[Stage.PRODUCT].source == Source.GRID,
+                product[GRID_SHIFT:].as_signed(),
+                nearest_word,
+            ),
             "scaled",
         )
-        negative = (op[10].finish == Finish.RECTIFY) & scaled[-1]
+        negative = (op[Stage.SATURATE].finish == Finish.RECTIFY) & scaled[-1]
         word = delays(
             m,
             register(m, Mux(negative, 0, saturated(scaled, WORD_BITS)), "word", WORD),
             "word",
-            13,
-            11,
+            Stage.FINISH,
+            Stage.WORD,
         )
         index = _table_index(saturated(scaled[ACTIVATION_SHIFT:], TABLE_BITS))
-        finished = Mux(op[13].finish == Finish.TABLE, values.read_data, word[13])
+        finished = Mux(
+            op[Stage.FINISH].finish == Finish.TABLE, values.read_data, word[Stage.FINISH]
+        )
 
         # Zero between errors, so that lanes beyond the end of a layer stay still.
-        to_lanes = Mux(op[11].target == Target.LANES, word[11], 0)
-        to_results = Mux((op[14].target == Target.RESULTS) & self.selected, self.write_data, 0)
+        to_lanes = Mux(op[Stage.WORD].target == Target.LANES, word[Stage.WORD], 0)
+        to_results = Mux(
+            (op[Stage.WRITE].target == Target.RESULTS) & self.selected, self.write_data, 0
+        )
         m.d.comb += [
             values.read_address.eq(register(m, index, "index")),
             self.new_error.eq(register(m, to_lanes, "to_lanes", WORD)),
@@ -153,21 +165,25 @@ class ScalarUnit(wiring.Component):
         ]
         return m
 
-    def _address_slopes(self, m: Module, op: dict[int, Any], write: Value) -> None:
-        """The slope table's two ports give a grid offset's two terms at once."""
+    def _address_derivatives(self, m: Module, op: dict[int, Any], write: Value) -> None:
+        """The derivative table's two ports give a grid offset's two terms at once."""
         position = self.stored.as_unsigned()
         columns = (position[:COLUMN_BITS] - self.winner[:COLUMN_BITS])[:COLUMN_BITS]
         rows = (position[COLUMN_BITS:] - self.winner[COLUMN_BITS:])[: ROW_BITS + 1]
         address = Mux(
-            op[WRITE_ADDRESS_LAG].target == Target.SLOPE_TABLE,
+            op[WRITE_ADDRESS_LAG].target == Target.DERIVATIVE_TABLE,
             self.operation.write_address,
-            Mux(op[2].source == Source.GRID, columns, _table_index(position[SLOPE_SHIFT:])),
+            Mux(
+                op[Stage.STORED].source == Source.GRID,
+                columns,
+                _table_index(position[SLOPE_SHIFT:]),
+            ),
         )
         m.d.comb += [
-            self._slopes.address.eq(register(m, address, "slope_address", TABLE_BITS)),
-            self._slopes.read_address.eq(Const(ROW_TERMS) | register(m, rows, "row_offset")),
-            self._slopes.write_data.eq(self.write_data),
-            self._slopes.write.eq(write),
+            self._derivatives.address.eq(register(m, address, "derivative_address", TABLE_BITS)),
+            self._derivatives.read_address.eq(Const(ROW_TERMS) | register(m, rows, "row_offset")),
+            self._derivatives.write_data.eq(self.write_data),
+            self._derivatives.write.eq(write),
         ]
 
     def _find_nearest(
@@ -178,13 +194,13 @@ class ScalarUnit(wiring.Component):
             Signal(self.nearest.shape(), name=n, reset_less=True) for n in ("candidate", "least")
         )
         m.d.comb += [
-            candidate.position.eq(stored[4]),
+            candidate.position.eq(stored[Stage.COMPETE]),
             candidate.distance.eq(total),
-            candidate.absent.eq(register(m, stored[3].all(), "absent")),
+            candidate.absent.eq(register(m, stored[Stage.SUM].all(), "absent")),
             self.nearest.eq(nearest),
         ]
-        competing = register(m, op[3].target == Target.NEAREST, "competing")
+        competing = register(m, op[Stage.SUM].target == Target.NEAREST, "competing")
         nearer = self._less(candidate.as_value()[WORD_BITS:], nearest.as_value()[WORD_BITS:])
         # Gates and not a clock enable, which the iCE40's tools would send round a global buffer.
-        taken = (competing & (op[4].fresh | nearer)).replicate(len(nearest.as_value()))
+        taken = (competing & (op[Stage.COMPETE].clear | nearer)).replicate(len(nearest.as_value()))
         m.d.sync += nearest.eq(candidate.as_value() & taken | nearest.as_value() & ~taken)

@@ -38,13 +38,13 @@ _READ_CYCLES = _HOP + 1 + 1 + 2 * _CAS_LATENCY + _HOP
 class Command(enum.Enum, shape=3):  # type: ignore[call-arg]
     """The bits say which of RAS, CAS and WE are active, from the top."""
 
-    NOTHING = 0b000
+    NOP = 0b000
     READ = 0b010
     WRITE = 0b011
     ACTIVATE = 0b100
     PRECHARGE = 0b101
     REFRESH = 0b110
-    SET_MODE = 0b111
+    LOAD_MODE = 0b111
 
 
 # Each of these goes through one register in its pin, `dq_in` too.
@@ -54,9 +54,9 @@ PINS = wiring.Signature(
         "command": Out(Command),
         "bank": Out(ADDRESS["bank"].width),
         "address": Out(ADDRESS["row"].width),
-        "masked": Out(1, init=1),
+        "dqm": Out(1, init=1),
         "dq_out": Out(WORD_BITS),
-        "dq_drive": Out(1),
+        "dq_oe": Out(1),
         "dq_in": In(WORD_BITS),
     }
 )
@@ -119,8 +119,8 @@ class Sdram(wiring.Component):
 
         with m.If(tick):
             m.d.sync += [
-                pins.command.eq(Command.NOTHING),
-                pins.dq_drive.eq(serving & held.write),
+                pins.command.eq(Command.NOP),
+                pins.dq_oe.eq(serving & held.write),
                 pins.dq_out.eq(held.data),
                 pins.bank.eq(place.bank),
                 pause.eq(pause >> 1),
@@ -139,9 +139,9 @@ class Sdram(wiring.Component):
                 with m.If(must_refresh):
                     issue(Command.REFRESH, 0, _REFRESH)
                     m.d.sync += refreshes_due.eq(refreshes_due - 1)
-                with m.Elif(pins.masked):
-                    issue(Command.SET_MODE, _MODE, _REFRESH)
-                    m.d.sync += [pins.masked.eq(0), pins.bank.eq(0)]
+                with m.Elif(pins.dqm):
+                    issue(Command.LOAD_MODE, _MODE, _REFRESH)
+                    m.d.sync += [pins.dqm.eq(0), pins.bank.eq(0)]
                 with m.Elif(holding):
                     issue(Command.ACTIVATE, place.row, _ACTIVATE)
                     m.d.sync += [opened.eq(wanted), is_open.eq(1)]
@@ -152,7 +152,7 @@ class Sdram(wiring.Component):
                 with m.Elif(serving):
                     issue(Command.READ, place.column)
                 with m.Elif(free & (holding | must_refresh)):
-                    issue(Command.NOTHING, 0, max(_WRITE_RECOVERY, _ROW_OPEN - _ACTIVATE))
+                    issue(Command.NOP, 0, max(_WRITE_RECOVERY, _ROW_OPEN - _ACTIVATE))
                     m.d.sync += is_open.eq(0)
                     m.next = "CLOSE"
         with m.If(tick & expired & ~machine.ongoing("POWER_UP") & ~must_refresh):

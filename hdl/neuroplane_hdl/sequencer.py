@@ -14,10 +14,8 @@ from .geometry import Geometry, bits_for
 from .instructions import (
     COLUMN_BITS,
     ROW_BITS,
-    SHARED_LAG,
     WORD,
-    WRITE_ADDRESS_LAG,
-    Kind,
+    Opcode,
     Shared,
     Target,
     lane_instruction,
@@ -27,14 +25,12 @@ from .instructions import (
 )
 from .issuer import Issuer
 from .pipeline import choose, delayed, register
-from .primitives import RAM_LATENCY, Primitives, Ram
+from .primitives import Primitives, Ram
 from .settings import decode_setting
 from .stepper import Stepper
 from .tile import broadcast
+from .timing import ISSUE_LATENCY, SAMPLE_LATENCY, SHARED_LAG, WRITE_ADDRESS_LAG
 from .wire import STATUS
-
-# From an issuer's output to a word of the sample: the address, then the RAM.
-_SAMPLE_LATENCY = 1 + RAM_LATENCY
 
 
 def _load(m: Module, ram: Ram, loader: Any) -> None:
@@ -83,7 +79,7 @@ class Sequencer(wiring.Component):
             self.steps_left.eq(stepper.steps_left),
             self.finished.eq(stepper.finished),
             self.broadcast.dither.eq(stepper.dither),
-            self.broadcast.fineness.eq(stepper.fineness),
+            self.broadcast.extra_fraction_bits.eq(stepper.extra_fraction_bits),
             self.broadcast.selected_lanes.eq(-1),
         ]
 
@@ -120,7 +116,7 @@ class Sequencer(wiring.Component):
         return m
 
     def _issued(self, m: Module, op: Any, address: str, windowed: Any) -> Any:
-        """`op` two cycles later, with the window added to one of its addresses."""
+        """`op` after ISSUE_LATENCY, with the window added to one of its addresses."""
         first = register(m, op, f"{address}_op")
         issued = register(m, first, f"{address}_issued")
         offset = Mux(register(m, windowed, f"{address}_windowed"), self._window, 0)
@@ -130,20 +126,20 @@ class Sequencer(wiring.Component):
     def _drive_lanes(self, m: Module, issuer: Issuer, sample: Any) -> None:
         given, op = issuer.instruction, Signal(lane_operation(self._geometry))
         is_bias = given.bias & issuer.final
-        across = given.kind == Kind.BACK
+        across = given.opcode == Opcode.BACK
         m.d.comb += [
-            op.fresh.eq(given.fresh & (issuer.first | across)),
+            op.clear.eq(given.clear & (issuer.first | across)),
             op.load.eq(issuer.first),
             op.local.eq(given.local & ~is_bias),
             op.row.eq(given.row + issuer.index),
             op.address.eq(given.address + issuer.index),
         ]
         with m.If(issuer.active):
-            m.d.comb += op.kind.eq(given.kind)
+            m.d.comb += op.opcode.eq(given.opcode)
         operand = Mux(
-            delayed(m, across, "across", _SAMPLE_LATENCY),
+            delayed(m, across, "across", SAMPLE_LATENCY),
             0,
-            Mux(delayed(m, is_bias, "is_bias", _SAMPLE_LATENCY), ONE, sample),
+            Mux(delayed(m, is_bias, "is_bias", SAMPLE_LATENCY), ONE, sample),
         )
         m.d.comb += [
             self.broadcast.lanes.eq(self._issued(m, op, "row", given.windowed)),
@@ -155,7 +151,7 @@ class Sequencer(wiring.Component):
         for name in ("source", "subtract", "factor", "gain", "finish"):
             m.d.comb += op[name].eq(given[name])
         m.d.comb += [
-            op.fresh.eq(given.fresh & issuer.first),
+            op.clear.eq(given.clear & issuer.first),
             op.lane.eq(Mux(given.chained, self._geometry.lanes - 1, issuer.index)),
             op.read_address.eq(given.read_address + issuer.index),
             op.write_address.eq(given.write_address + issuer.index),
@@ -165,19 +161,19 @@ class Sequencer(wiring.Component):
         with m.Else():
             m.d.comb += op.target.eq(Target.NOWHERE)
 
-        # A stage is two words, the rate and the reach, and the two shared choices that name them.
+        # A stage is two words, the rate and the inverse squared radius.
         m.submodules.schedule = schedule = self._primitives.ram(WORD_BITS, 2 * MAX_STAGES)
         _load(m, schedule, self.schedule)
-        entry = Cat(given.shared == Shared.REACH, stage)
+        entry = Cat(given.shared == Shared.INVERSE_SQUARED_RADIUS, stage)
         m.d.comb += schedule.read_address.eq(register(m, entry, "entry"))
         shared = choose(
-            delayed(m, given.shared, "choice", _SAMPLE_LATENCY),
+            delayed(m, given.shared, "choice", SAMPLE_LATENCY),
             {Shared.SAMPLE: sample, Shared.WINNER: self.winner},
             schedule.read_data,
         )
 
         issued = self._issued(m, op, "read_address", given.windowed)
-        shared_wait = 2 + SHARED_LAG - _SAMPLE_LATENCY
+        shared_wait = ISSUE_LATENCY + SHARED_LAG - SAMPLE_LATENCY
         m.d.comb += [
             self.broadcast.scalar.eq(issued),
             self.broadcast.scalar.shared.eq(

@@ -9,10 +9,10 @@ from amaranth.lib.wiring import In, Out
 from neuroplane_reference.formats import DITHER_BITS, MAX_FINENESS, MAX_STAGES
 from neuroplane_reference.sampling import KEY_INCREMENT
 
-from .instructions import DITHER_DELAY
 from .lane import DITHER_WIDTH
 from .pipeline import choose, register
 from .settings import SETTING_WRITE, setting
+from .timing import DITHER_DELAY
 from .wire import STATUS
 
 STEP_CYCLE_BITS = 20
@@ -31,7 +31,7 @@ class Stepper(wiring.Component):
     stage: Out(range(MAX_STAGES))
     dither: Out(DITHER_WIDTH)
     steps_left: Out(STATUS["steps_left"].width)
-    fineness: Out(range(MAX_FINENESS + 1))
+    extra_fraction_bits: Out(range(MAX_FINENESS + 1))
     finished: Out(1)
 
     def elaborate(self, platform: Any) -> Module:
@@ -45,11 +45,13 @@ class Stepper(wiring.Component):
         stage_steps, stage_steps_left = (
             setting(m, settings, n) for n in ("stage_steps", "stage_steps_left")
         )
-        fineness = setting(m, settings, "fineness", len(self.fineness))
+        extra_fraction_bits = setting(
+            m, settings, "extra_fraction_bits", len(self.extra_fraction_bits)
+        )
         m.d.comb += [
             self.steps_left.eq(steps_left),
             self.stage.eq(stage),
-            self.fineness.eq(fineness),
+            self.extra_fraction_bits.eq(extra_fraction_bits),
         ]
         timer = Signal(STEP_CYCLE_BITS, reset_less=True)
         # A step is long, so these have settled by the time that it ends.
@@ -94,5 +96,5 @@ class Stepper(wiring.Component):
         wait = Signal(range(DITHER_DELAY + 1))
         m.d.sync += wait.eq(Mux(self.start, DITHER_DELAY, wait - wait.any()))
         with m.If(wait == 1):
-            m.d.sync += self.dither.eq(choose(fineness, dithers))
+            m.d.sync += self.dither.eq(choose(extra_fraction_bits, dithers))
         return m

@@ -9,21 +9,22 @@ from amaranth.lib.wiring import In, Out
 from neuroplane_reference.formats import MAX_FINENESS, WORD_BITS
 
 from .geometry import Geometry, bits_for
-from .instructions import OPERAND_LAG, WORD, Kind, lane_operation, scalar_operation
-from .lane import CONTROL_STAGES, DITHER_WIDTH, OPERAND_STAGE, Lane, Multiplicand, lane_control
+from .instructions import WORD, Opcode, lane_operation, scalar_operation
+from .lane import CONTROL_STAGES, DITHER_WIDTH, Lane, Multiplicand, lane_control
 from .pipeline import choose, delayed, delays, is_any
 from .primitives import Primitives
 from .scalar import ScalarUnit, candidate_layout
+from .timing import OPERAND_LAG, LaneStage
 
 
 def broadcast(geometry: Geometry) -> data.StructLayout:
-    """What every tile is told in every cycle."""
+    """What every tile receives in every cycle."""
     return data.StructLayout(
         {
             "lanes": lane_operation(geometry),
             "scalar": scalar_operation(geometry),
             "dither": DITHER_WIDTH,
-            "fineness": bits_for(MAX_FINENESS + 1),
+            "extra_fraction_bits": bits_for(MAX_FINENESS + 1),
             "selected_lanes": geometry.lanes,
         }
     )
@@ -57,14 +58,14 @@ class Tile(wiring.Component):
         m.submodules.scalar = scalar = self._scalar
         m.submodules.for_lanes = for_lanes = self._for_lanes
         m.submodules.for_scalar = for_scalar = self._for_scalar
-        told = self.broadcast
+        issued = self.broadcast
 
         def arrived(value: Any, name: str) -> Any:
             return delayed(m, value, name, self._geometry.wire_cycles)
 
-        op, dither = arrived(told.lanes, "op"), arrived(told.dither, "dither")
-        fineness = arrived(told.fineness, "fineness")
-        selected = arrived(Mux(self.selected, told.selected_lanes, 0), "lane_selected")
+        op, dither = arrived(issued.lanes, "op"), arrived(issued.dither, "dither")
+        extra_fraction_bits = arrived(issued.extra_fraction_bits, "extra_fraction_bits")
+        selected = arrived(Mux(self.selected, issued.selected_lanes, 0), "lane_selected")
 
         for memory in (for_lanes, for_scalar):
             m.d.comb += [
@@ -75,7 +76,7 @@ class Tile(wiring.Component):
         m.d.comb += [
             for_lanes.read_address.eq(op.address),
             for_scalar.read_address.eq(scalar.operation.read_address),
-            scalar.operation.eq(arrived(told.scalar, "scalar_op")),
+            scalar.operation.eq(arrived(issued.scalar, "scalar_op")),
             scalar.selected.eq(arrived(self.selected, "tile_selected")),
             scalar.winner.eq(arrived(self.winner, "tile_winner")),
             scalar.stored.eq(for_scalar.read_data),
@@ -84,15 +85,17 @@ class Tile(wiring.Component):
         ]
 
         local = delayed(m, op.local, "local", OPERAND_LAG)
-        shift = delayed(m, Mux(op.kind == Kind.UPDATE, fineness, 0), "shift", OPERAND_LAG)
+        shift = delayed(
+            m, Mux(op.opcode == Opcode.UPDATE, extra_fraction_bits, 0), "shift", OPERAND_LAG
+        )
         operand = Mux(local, for_lanes.read_data.as_signed(), op.operand) >> shift
         last_lane = len(self._lanes) - 1
-        operands = delays(m, operand, "operand", OPERAND_STAGE + last_lane, first=OPERAND_LAG)
+        operands = delays(m, operand, "operand", LaneStage.OPERAND + last_lane, first=OPERAND_LAG)
         control = delays(
             m, self._decode(m, op), "control", max(CONTROL_STAGES.values()) + last_lane
         )
         ring_opens = delayed(
-            m, (op.kind == Kind.BACK) & op.fresh, "ring_opens", CONTROL_STAGES["fresh"]
+            m, (op.opcode == Opcode.BACK) & op.clear, "ring_opens", CONTROL_STAGES["clear"]
         )
 
         for index, lane in enumerate(self._lanes):
@@ -102,7 +105,7 @@ class Tile(wiring.Component):
                 field = "read_row" if name == "write_row" else name
                 m.d.comb += lane.control[name].eq(control[stage + index][field])
             m.d.comb += [
-                lane.operand.eq(operands[OPERAND_STAGE + index]),
+                lane.operand.eq(operands[LaneStage.OPERAND + index]),
                 lane.new_error.eq(scalar.new_error),
                 lane.dither.eq(dither),
                 lane.selected.eq(selected[index]),
@@ -111,30 +114,30 @@ class Tile(wiring.Component):
             ]
         # Sums that run across the lanes form a ring, which only the first lane can break.
         with m.If(ring_opens):
-            m.d.comb += self._lanes[0].control.fresh.eq(1)
+            m.d.comb += self._lanes[0].control.clear.eq(1)
         return m
 
     def _decode(self, m: Module, op: Any) -> Any:
         control = Signal(lane_control(self._geometry))
-        changes = is_any(op.kind, Kind.UPDATE, Kind.MOVE)
-        writes = changes | (op.kind == Kind.STORE)
+        changes = is_any(op.opcode, Opcode.UPDATE, Opcode.MOVE)
+        writes = changes | (op.opcode == Opcode.STORE)
         multiplicands = {
-            Kind.DOT: Multiplicand.WEIGHT,
-            Kind.BACK: Multiplicand.ERROR,
-            Kind.UPDATE: Multiplicand.ERROR,
-            Kind.DISTANCE: Multiplicand.OPERAND,
-            Kind.MOVE: Multiplicand.ERROR,
+            Opcode.DOT: Multiplicand.WEIGHT,
+            Opcode.BACK: Multiplicand.ERROR,
+            Opcode.UPDATE: Multiplicand.ERROR,
+            Opcode.DISTANCE: Multiplicand.OPERAND,
+            Opcode.MOVE: Multiplicand.ERROR,
         }
         m.d.comb += [
             control.read_row.eq(op.row),
-            control.add_weight.eq(is_any(op.kind, Kind.BACK, Kind.DISTANCE, Kind.MOVE)),
+            control.add_weight.eq(is_any(op.opcode, Opcode.BACK, Opcode.DISTANCE, Opcode.MOVE)),
             control.load.eq(op.load),
-            control.multiplicand.as_value().eq(choose(op.kind, multiplicands)),
+            control.multiplicand.as_value().eq(choose(op.opcode, multiplicands)),
             control.keep_weight.eq(changes),
-            control.store.eq(op.kind == Kind.STORE),
+            control.store.eq(op.opcode == Opcode.STORE),
             control.dithered.eq(changes),
-            control.fresh.eq(writes | (op.fresh & (op.kind != Kind.BACK))),
-            control.across.eq(op.kind == Kind.BACK),
+            control.clear.eq(writes | (op.clear & (op.opcode != Opcode.BACK))),
+            control.across.eq(op.opcode == Opcode.BACK),
             control.write.eq(writes),
         ]
         return control

@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from .framing import BYTES, UNSTOPPABLE_BYTES
+from .framing import ALWAYS_READY_BYTES, BYTES
 
 _FRAME_BITS = 10
 _MAX_BAUD_ERROR = 0.01
@@ -24,7 +24,7 @@ class Receiver(wiring.Component):
     """Samples each bit in its middle, and drops a byte whose start or stop bit is wrong."""
 
     pin: In(1, init=1)
-    bytes: Out(UNSTOPPABLE_BYTES)
+    bytes: Out(ALWAYS_READY_BYTES)
 
     def __init__(self, bit_cycles: int) -> None:
         self._bit_cycles = bit_cycles

@@ -21,13 +21,13 @@ REQUEST_HEADER = struct.Struct("<HHI")
 """Number; command in the top four bits, over the count of words; address."""
 COUNT_BITS = 12
 REPLY_HEADER = struct.Struct("<HB")
-"""The request's number, and the outcome."""
-CHECK = struct.Struct("<I")
+"""The request's number, and the status."""
+CRC = struct.Struct("<I")
 NUMBERS = 1 << 16
 
 
 def most_words(transfer_words: int) -> int:
-    """In one request. The device's buffer holds its header and check too."""
+    """In one request. The device's buffer holds its header and CRC too."""
     return min(transfer_words, 1 << COUNT_BITS) - 8
 
 
@@ -36,7 +36,7 @@ class Command(IntEnum):
     WRITE = 2
 
 
-class Outcome(IntEnum):
+class ReplyStatus(IntEnum):
     DONE = 0x80
     MALFORMED = 0x81
     BUSY = 0x82
@@ -60,7 +60,7 @@ class Space(IntEnum):
     WEIGHTS = 12
     TILE_MEMORY = 13
     VALUE_TABLE = 14
-    SLOPE_TABLE = 15
+    DERIVATIVE_TABLE = 15
 
 
 ARRAY_ADDRESS = data.StructLayout({"offset": 16, "lane": 4, "tile": 8})
@@ -105,7 +105,7 @@ SETTINGS = data.StructLayout(
         "shuffle_counter": 32,
         "shuffle_key": 32,
         "dither_key": 32,
-        "fineness": 16,
+        "extra_fraction_bits": 16,
         "stage": 16,
         "last_stage": 16,
         "stage_steps": 32,
@@ -142,7 +142,7 @@ _END_PAIR, _ESCAPE_PAIR = bytes([ESCAPE, ESCAPED_END]), bytes([ESCAPE, ESCAPED_E
 
 def frame(message: bytes) -> bytes:
     """The leading END cuts off whatever noise came before."""
-    checked = message + CHECK.pack(zlib.crc32(message))
+    checked = message + CRC.pack(zlib.crc32(message))
     return _END + checked.replace(_ESCAPE, _ESCAPE_PAIR).replace(_END, _END_PAIR) + _END
 
 
@@ -153,5 +153,5 @@ def request(number: int, command: int, place: int, count: int, payload: bytes = 
 def unframe(between_ends: bytes) -> bytes | None:
     """The message, or None if it is damaged."""
     checked = between_ends.replace(_END_PAIR, _END).replace(_ESCAPE_PAIR, _ESCAPE)
-    message, check = checked[: -CHECK.size], checked[-CHECK.size :]
-    return message if message and check == CHECK.pack(zlib.crc32(message)) else None
+    message, crc = checked[: -CRC.size], checked[-CRC.size :]
+    return message if message and crc == CRC.pack(zlib.crc32(message)) else None

@@ -49,9 +49,9 @@ class ModelledSdram(wiring.Component):
             i_we=we,
             i_bank=register(m, pins.bank, "bank"),
             i_address=register(m, pins.address, "address"),
-            i_masked=register(m, pins.masked, "masked"),
+            i_dqm=register(m, pins.dqm, "dqm"),
             i_dq_in=register(m, pins.dq_out, "written"),
-            i_dq_driven=register(m, pins.dq_drive, "driven"),
+            i_dq_oe=register(m, pins.dq_oe, "driven"),
             o_dq_out=read,
         )
         m.d.sync += pins.dq_in.eq(read)

@@ -32,8 +32,8 @@ async def connect(dut):
     return await bridge(ArrayDevice)(Link(port, "bench", patience=1e6), "bench")
 
 
-async def agree(device, exercise, steps, first=11):
-    job, weights = exercise
+async def agree(device, test_job, steps, first=11):
+    job, weights = test_job
     expected = golden.train(job, weights, first, first + steps)
     trained = await bridge(device.train)(job, weights, first, first + steps)
     np.testing.assert_array_equal(trained, expected)
@@ -80,13 +80,13 @@ async def saturating_values(dut):
 @cocotb.test()
 async def maps(dut):
     device = await connect(dut)
-    for exercise in (
+    for test_job in (
         random_map_job(Grid(5, 7), 3),
         random_map_job(Grid(4, 5, hexagonal=True, toroidal=True), 1, "bubble", (2.5, 0.5)),
         random_map_job(Grid(11, 5, hexagonal=True), 9, "step", (1.45, 1.45)),
         random_map_job(Grid(1, 3), 140, rows=9),
     ):
-        await agree(device, exercise, 600)
+        await agree(device, test_job, 600)
 
 
 @cocotb.test()
@@ -106,12 +106,12 @@ async def tied_winners(dut):
 @cocotb.test()
 async def hebbian_learning(dut):
     device = await connect(dut)
-    for exercise in (
+    for test_job in (
         random_hebbian_job(5, 1, power=1, restarts=3),
         random_hebbian_job(10, 4, power=4, lateral_steps=3),
         random_hebbian_job(11, 9, power=2, lateral_steps=2),
     ):
-        await agree(device, exercise, 700)
+        await agree(device, test_job, 700)
 
 
 @cocotb.test()

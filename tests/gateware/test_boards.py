@@ -1,6 +1,8 @@
 """Whole boards at their pins, their builds, and flashing."""
 
+import json
 import stat
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -25,9 +27,9 @@ from neuroplane_sim.verilate import compile_program
 BOARDS = boards()
 
 
-def trains_to_the_golden_bits(verilog, folder, cpu, exercises):
+def trains_to_the_golden_bits(verilog, folder, cpu, test_jobs):
     with attach_simulator(Simulator(compile_program(verilog, folder / "board", "-O1"))) as device:
-        for job, weights in exercises:
+        for job, weights in test_jobs:
             expected = cpu.train(job, weights, 0, 120)
             np.testing.assert_array_equal(device.train(job, weights, 0, 120), expected)
         return device
@@ -41,20 +43,20 @@ def test_the_icebreaker_builds_and_its_netlist_trains_from_power_up(verilator, c
 
     board = BOARDS["icebreaker"]
     folder = builder.build(board, cache_folder("bitstreams")).bitstream.parent
-    exercises = [
+    test_jobs = [
         random_network_job((3, 6, 2), rows=9),
         random_map_job(Grid(6, 3, True), 2, "step", (1, 1)),
     ]
     device = trains_to_the_golden_bits(
-        ice40_netlist(board, folder, -0.02), tmp_path, cpu, exercises
+        ice40_netlist(board, folder, -0.02), tmp_path, cpu, test_jobs
     )
     assert (device.geometry, device.clock_hz) == (board.geometry, board.clock_hz)
 
 
 def test_a_ulx3s_trains_from_power_up_with_the_sdram_model_at_its_pins(verilator, cpu, tmp_path):
     board = BOARDS["ulx3s-12f"]
-    exercises = [random_network_job((5, 9, 2), restarts=2, rows=150)]
-    device = trains_to_the_golden_bits(ulx3s_design(board, 0.02), tmp_path, cpu, exercises)
+    test_jobs = [random_network_job((5, 9, 2), restarts=2, rows=150)]
+    device = trains_to_the_golden_bits(ulx3s_design(board, 0.02), tmp_path, cpu, test_jobs)
     assert (device.geometry, device.clock_hz) == (board.geometry, board.clock_hz)
 
 
@@ -63,8 +65,8 @@ def test_the_array_hardly_waits_for_sdram_on_a_table_the_size_of_mfeat(verilator
     geometry = Geometry(tiles=1, data_words=SDRAM_WORDS)
     memory = ModelledSdram(geometry, BOARDS["ulx3s-85f"].clock_hz)
     design = WithMemory(Core(geometry, ModelPrimitives()), geometry, memory)
-    exercise = random_network_job((216, 16, 8, 2, 8, 16, 2), rows=2000)
-    device = trains_to_the_golden_bits(to_verilog(design), tmp_path, cpu, [exercise])
+    test_job = random_network_job((216, 16, 8, 2, 8, 16, 2), rows=2000)
+    device = trains_to_the_golden_bits(to_verilog(design), tmp_path, cpu, [test_job])
     assert 0 < device.stalled_cycles < 0.02 * device.cycles
 
 
@@ -83,15 +85,47 @@ def script(path, body):
     return str(path)
 
 
-def test_a_build_that_misses_timing_fails_and_is_not_cached(tmp_path, monkeypatch):
-    board = BOARDS["icebreaker"]
+def stand_in_tools(board, folder, monkeypatch, megahertz_by_seed):
+    """nextpnr reaches the given clocks, and else 31 MHz. Returns the log of the tools' calls."""
+    calls = folder / "calls"
+    cells = {cell: {"used": 1, "available": 2} for cell in board.family.resources}
+    for seed, megahertz in megahertz_by_seed.items():
+        report = {"fmax": {"clk": {"achieved": megahertz}}, "utilization": cells}
+        (folder / f"{seed}.json").write_text(json.dumps(report))
     late = "echo \"ERROR: Max frequency for clock 'clk': 31.00 MHz (FAIL at 36.00 MHz)\"; exit 1"
-    monkeypatch.setitem(board.family.tools, "YOSYS", "true")
-    monkeypatch.setitem(board.family.tools, "NEXTPNR_ICE40", script(tmp_path / "nextpnr", late))
+    reported = f'cp "{folder}/$5.json" report.json'
+    bodies = {
+        "YOSYS": f'echo yosys >> "{calls}"',
+        "NEXTPNR_ICE40": f'echo "$5" >> "{calls}"; {reported} || {{ {late}; }}',
+        "ICEPACK": "touch top.bin",
+    }
+    for name, body in bodies.items():
+        monkeypatch.setitem(board.family.tools, name, script(folder / name, body))
+    monkeypatch.setattr(builder, "recorded", lambda: {board.name: {"seed": 3}})
+    return calls
+
+
+def test_a_build_tries_the_recorded_seed_and_then_others_until_one_has_the_margin(
+    tmp_path, monkeypatch
+):
+    board = replace(BOARDS["icebreaker"], clock_hz=36_000_000)
+    calls = stand_in_tools(board, tmp_path, monkeypatch, {3: 38.6, 2: 38.7})
+    for _ in range(2):
+        built = builder.build(board, tmp_path / "cache")
+        assert (built.seed, built.fmax_mhz) == (2, 38.7) and built.bitstream.exists()
+    assert calls.read_text().split() == ["yosys", "3", "1", "2"]
+    assert BOARDS["ulx3s-85f"].family.required_mhz(125_000_000) == pytest.approx(128.75)
+
+
+def test_a_build_that_misses_timing_fails_and_is_not_cached(tmp_path, monkeypatch):
+    board = replace(BOARDS["icebreaker"], clock_hz=36_000_000)
+    calls = stand_in_tools(board, tmp_path, monkeypatch, {4: 37.0})
     assert "--timing-allow-fail" not in board.plan().files["build_top.sh"]
     for _ in range(2):
-        with pytest.raises(builder.BuildError, match="FAIL at 36"):
+        with pytest.raises(builder.BuildError, match=r"best reached 37\.00 MHz.*needs 38\.66"):
             builder.build(board, tmp_path / "cache")
+    assert len(calls.read_text().split()) == 2 * (1 + builder.ATTEMPTS)
+    assert not list(tmp_path.glob("cache/*/top.bin"))
 
 
 def test_flash_calls_the_loader_for_the_board(tmp_path, monkeypatch):

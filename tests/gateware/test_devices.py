@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
-from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -19,7 +18,7 @@ from neuroplane.devices.array.compiler.networks import compile_network
 from neuroplane.devices.cpu.device import CpuDevice
 from neuroplane.devices.selftest import selftest
 from neuroplane_boards.catalogue import boards
-from neuroplane_boards.routed import recorded, routed_figures
+from neuroplane_boards.routed import routed_figures
 from neuroplane_hdl.geometry import Geometry
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import Network
@@ -52,7 +51,7 @@ def maps(rows, columns, hexagonal, toroidal, width, shape, radius):
 
 
 up_to = st.integers
-exercises = st.one_of(
+test_jobs = st.one_of(
     st.builds(
         networks,
         st.lists(up_to(1, 35), min_size=2, max_size=4),
@@ -78,10 +77,10 @@ exercises = st.one_of(
 
 
 @settings(max_examples=50)
-@given(exercises, up_to(0, 10**6), up_to(1, 70))
-def test_any_job_cut_anywhere(cpu, sim, small, exercise, start, cut):
+@given(test_jobs, up_to(0, 10**6), up_to(1, 70))
+def test_any_job_cut_anywhere(cpu, sim, small, test_job, start, cut):
     """The small array streams the longer tables, and takes many restarts in turns."""
-    job, weights = exercise
+    job, weights = test_job
     start = start % 40 if start % 2 else start
     expected = cpu.train(job, weights, start, start + 80)
     np.testing.assert_array_equal(sim.train(job, weights, start, start + 80), expected)
@@ -98,11 +97,11 @@ def test_a_table_too_large_is_streamed_and_the_user_is_told(verilator, cpu, capl
     assert "streamed" in caplog.text
 
 
-def test_threads_and_teams_change_nothing(verilator):
+def test_threads_and_pools_change_nothing(verilator):
     job, weights = random_network_job((4, 9, 2), restarts=35)
-    with CpuDevice(1) as one, CpuDevice(3) as three, open_device(["sim", "cpu", "sim"]) as team:
-        results = [device.train(job, weights, 0, 100) for device in (one, three, team)]
-        assert team.cycles > 0
+    with CpuDevice(1) as one, CpuDevice(3) as three, open_device(["sim", "cpu", "sim"]) as pool:
+        results = [device.train(job, weights, 0, 100) for device in (one, three, pool)]
+        assert pool.cycles > 0
     assert (results[0] == results[1]).all() and (results[0] == results[2]).all()
 
 
@@ -194,11 +193,12 @@ def test_devices_lists_likely_ports_without_opening_them(monkeypatch, capsys):
 
 @pytest.mark.parametrize("name", boards())
 def test_the_recorded_clock_belongs_to_todays_design(name):
-    if recorded()[name]["tools"]["amaranth"] != version("amaranth"):
-        pytest.skip("another version of Amaranth writes another netlist")
-    figures = routed_figures(boards()[name])
+    """Another version of Amaranth may write another netlist, and then fails this too."""
+    board = boards()[name]
+    figures = routed_figures(board)
     assert figures, f"the design has changed: record {name} again, as docs/development.md says"
-    assert figures["fmax_mhz"] >= figures["clock_mhz"] == boards()[name].clock_hz / 1e6
+    assert figures["clock_mhz"] == board.clock_hz / 1e6
+    assert figures["fmax_mhz"] >= board.family.required_mhz(board.clock_hz)
 
 
 def test_the_exported_core_stands_alone_and_its_ports_are_documented(verilator, cli, request):

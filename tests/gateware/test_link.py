@@ -14,7 +14,7 @@ from neuroplane.devices import start_simulator
 from neuroplane.devices.array.driver import ArrayDevice
 from neuroplane.devices.array.link import Link, open_port
 from neuroplane_hdl import wire
-from neuroplane_hdl.wire import Command, Outcome, Space
+from neuroplane_hdl.wire import Command, ReplyStatus, Space
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.random_jobs import random_hebbian_job, random_map_job, random_network_job
 
@@ -116,9 +116,9 @@ def test_a_repeated_write_is_not_done_twice_and_a_stale_one_is_refused(port):
     def write(number, word):
         return exchange(port, wire.request(number, Command.WRITE, place, 1, bytes([word, 0])))
 
-    assert write(wire.NUMBERS - 1, 9) == Outcome.OUT_OF_TURN
-    assert [write(0, 1), write(1, 2), write(1, 3)] == [Outcome.DONE] * 3
-    assert [write(0, 4), write(3, 5)] == [Outcome.OUT_OF_TURN] * 2
+    assert write(wire.NUMBERS - 1, 9) == ReplyStatus.OUT_OF_TURN
+    assert [write(0, 1), write(1, 2), write(1, 3)] == [ReplyStatus.DONE] * 3
+    assert [write(0, 4), write(3, 5)] == [ReplyStatus.OUT_OF_TURN] * 2
     assert connect(port).link.read(place, 1).tolist() == [2]
 
 
@@ -128,7 +128,7 @@ def test_malformed_requests_are_refused(port):
         wire.request(0, Command.READ, STATUS, 4000),
         wire.request(0, Command.WRITE, wire.address(Space.DATA), 3, b"ab"),
     ):
-        assert exchange(port, frame) == Outcome.MALFORMED
+        assert exchange(port, frame) == ReplyStatus.MALFORMED
 
 
 def test_random_bytes_and_random_commands_leave_the_gateware_able_to_train(port, cpu):
@@ -162,7 +162,7 @@ class Babbler:
             wire.pack(wire.STATUS, {"magic": wire.MAGIC, "version": wire.VERSION})[:4] + noise * 200
         ).ljust(2 * count)
         self._waiting += (
-            wire.frame(wire.REPLY_HEADER.pack(number, Outcome.DONE) + body[: 2 * count])
+            wire.frame(wire.REPLY_HEADER.pack(number, ReplyStatus.DONE) + body[: 2 * count])
             if framed
             else noise
         )
@@ -217,21 +217,21 @@ class Swappable:
 
 @pytest.mark.parametrize("moment", ["between runs", "during a run", "during the checkpoint"])
 def test_a_board_that_is_reset(port, moment):
-    """A second simulator, fresh from power-up, takes the first one's place."""
+    """A second simulator, clear from power-up, takes the first one's place."""
     line, (job, weights) = Swappable(port), small_job(0)
     device = connect(line)
     weights = device.train(job, weights, 0, 5)
-    with start_simulator() as other, closing(open_port(other.port)) as fresh:
+    with start_simulator() as other, closing(open_port(other.port)) as clear:
         done = 0
 
         def reset(steps):
             nonlocal done
             done += steps
             if moment == "during a run" or done == 5000:
-                line.port = fresh
+                line.port = clear
 
         if moment == "between runs":
-            line.port = fresh
+            line.port = clear
         with pytest.raises(DeviceError, match="has been reset"):
             device.train(job, weights, 5, 5005, reset)
 

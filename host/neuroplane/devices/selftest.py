@@ -84,8 +84,8 @@ def _data_memory(device: ArrayDevice) -> str:
     return f"{len(starts)} bursts across {size:,} words"
 
 
-def _operation(device: ArrayDevice, golden: CpuDevice, exercise: TestJob) -> str:
-    job, weights = exercise
+def _operation(device: ArrayDevice, golden: CpuDevice, test_job: TestJob) -> str:
+    job, weights = test_job
     expected = golden.train(job, weights, 0, _STEPS)
     _compare("weights", device.train(job, weights, 0, _STEPS), expected)
     if isinstance(job, MapJob):

@@ -8,8 +8,9 @@ import numpy as np
 
 from neuroplane.devices.cpu import shuffle
 from neuroplane_hdl import wire
-from neuroplane_hdl.instructions import DITHER_DELAY, lane_instruction
+from neuroplane_hdl.instructions import lane_instruction
 from neuroplane_hdl.settings import SETTING_WRITE
+from neuroplane_hdl.timing import DITHER_DELAY
 from neuroplane_reference import sampling
 from neuroplane_reference.formats import DITHER_BITS, MAX_FINENESS
 from neuroplane_reference.jobs import Schedule
@@ -95,7 +96,7 @@ async def stepper(dut: Any, fineness: int) -> None:
     dut.stepper__sample_ready.value = 1
     position = {"stage": 1, "stage_steps_left": 3, "dither_key": sampling.dither_key(9, first)}
     fixed = {"steps": steps, "step_cycles": period, "last_stage": 5, "stage_steps": 4}
-    await _restart(dut, dut.stepper__settings, fineness=fineness, **position, **fixed)
+    await _restart(dut, dut.stepper__settings, extra_fraction_bits=fineness, **position, **fixed)
     while not dut.stepper__start.value:
         await cycles(dut)
     dithers = sampling.dithers(9, first, first + steps, DITHER_BITS + fineness).tolist()

@@ -6,15 +6,14 @@ import cocotb
 import numpy as np
 
 from neuroplane_hdl.instructions import (
-    SHARED_LAG,
-    WRITE_ADDRESS_LAG,
     Factor,
     Finish,
     Source,
     Target,
     scalar_operation,
 )
-from neuroplane_hdl.lane import CONTROL_STAGES, OPERAND_STAGE, Multiplicand, lane_control
+from neuroplane_hdl.lane import CONTROL_STAGES, Multiplicand, lane_control
+from neuroplane_hdl.timing import SHARED_LAG, WRITE_ADDRESS_LAG, LaneStage, ScalarStage
 from neuroplane_reference.formats import (
     DITHER_BITS,
     ERROR_GAIN_BITS,
@@ -33,7 +32,6 @@ from .drivers import cycles, start
 from .parts import GEOMETRY, bits
 
 Operation = dict[str, Any]
-_SUM_STAGE = 7
 
 
 async def _pipeline(
@@ -67,8 +65,8 @@ async def _lane(dut: Any, operations: list[Operation]) -> list[int]:
         dut.lane__new_error.value = fields.pop("error", 0)
         dut.lane__control.value = bits(lane_control(GEOMETRY), **fields)
 
-    stages = {**CONTROL_STAGES, "operand": OPERAND_STAGE, "error": CONTROL_STAGES["load"]}
-    return await _pipeline(dut, operations, stages, drive, dut.lane__sum, _SUM_STAGE)
+    stages = {**CONTROL_STAGES, "operand": LaneStage.OPERAND, "error": CONTROL_STAGES["load"]}
+    return await _pipeline(dut, operations, stages, drive, dut.lane__sum, LaneStage.SUM)
 
 
 def _dot(operands: list[int]) -> list[Operation]:
@@ -77,7 +75,7 @@ def _dot(operands: list[int]) -> list[Operation]:
             "read_row": row,
             "operand": operand,
             "multiplicand": Multiplicand.WEIGHT,
-            "fresh": int(row == 0),
+            "clear": int(row == 0),
         }
         for row, operand in enumerate(operands)
     ]
@@ -89,7 +87,7 @@ async def lane(dut: Any) -> None:
     await start(dut, dut.lane__control, dut.lane__previous_sum, dut.lane__dither)
     dut.lane__selected.value = 1
     weights = golden.extreme_words(random, 200)
-    store = {"store": 1, "fresh": 1, "write": 1}
+    store = {"store": 1, "clear": 1, "write": 1}
     await _lane(
         dut, [{**store, "write_row": row, "operand": weight} for row, weight in enumerate(weights)]
     )
@@ -103,7 +101,7 @@ async def lane(dut: Any) -> None:
         dut.lane__dither.value = (2 * dither + 1) << MAX_FINENESS - fineness
         update = {
             "multiplicand": Multiplicand.ERROR,
-            **dict.fromkeys(("load", "keep_weight", "dithered", "fresh", "write"), 1),
+            **dict.fromkeys(("load", "keep_weight", "dithered", "clear", "write"), 1),
         }
         await _lane(
             dut,
@@ -122,7 +120,7 @@ async def lane(dut: Any) -> None:
             golden.updated(*each, dither, fineness)
             for each in zip(weights, steps, operands, strict=True)
         ]
-        one = {"operand": 1 << FRACTION_BITS, "multiplicand": Multiplicand.WEIGHT, "fresh": 1}
+        one = {"operand": 1 << FRACTION_BITS, "multiplicand": Multiplicand.WEIGHT, "clear": 1}
         read = await _lane(dut, [{**one, "read_row": row} for row in range(200)])
         assert [total >> FRACTION_BITS for total in read] == weights
 
@@ -141,9 +139,16 @@ async def _scalar(dut: Any, operations: list[Operation]) -> list[int]:
         dut.scalar__sums__0.value = fields.pop("sum", 0)
         dut.scalar__operation.value = bits(layout, **fields)
 
-    lags = {"shared": SHARED_LAG, "write_address": WRITE_ADDRESS_LAG, "stored": 2, "sum": 3}
+    lags = {
+        "shared": SHARED_LAG,
+        "write_address": WRITE_ADDRESS_LAG,
+        "stored": ScalarStage.STORED,
+        "sum": ScalarStage.SUM,
+    }
     stages = {str(name): 0 for name, _ in layout} | lags
-    return await _pipeline(dut, operations, stages, drive, dut.scalar__write_data, 14)
+    return await _pipeline(
+        dut, operations, stages, drive, dut.scalar__write_data, ScalarStage.WRITE
+    )
 
 
 @cocotb.test()
@@ -151,7 +156,10 @@ async def scalar_unit(dut: Any) -> None:
     random = np.random.default_rng(2)
     await start(dut, dut.scalar__operation, dut.scalar__winner)
     dut.scalar__selected.value = 1
-    for target, table in ((Target.VALUE_TABLE, TANH.values), (Target.SLOPE_TABLE, TANH.slopes)):
+    for target, table in (
+        (Target.VALUE_TABLE, TANH.values),
+        (Target.DERIVATIVE_TABLE, TANH.slopes),
+    ):
         load = {"source": Source.SHARED, "target": target}
         await _scalar(
             dut, [{**load, "write_address": n, "shared": int(word)} for n, word in enumerate(table)]
@@ -169,7 +177,7 @@ async def scalar_unit(dut: Any) -> None:
             Source.SHARED: shared,
         }
         slope = int(TANH.slopes[(stored >> SLOPE_SHIFT) + TABLE_SIZE // 2])
-        factors = {Factor.ONE: 1 << FRACTION_BITS, Factor.SLOPE: slope, Factor.SHARED: shared}
+        factors = {Factor.ONE: 1 << FRACTION_BITS, Factor.DERIVATIVE: slope, Factor.SHARED: shared}
         source, factor, finish = (
             list(each)[random.integers(3)] for each in (sources, factors, Finish)
         )

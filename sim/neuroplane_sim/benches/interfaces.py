@@ -58,7 +58,7 @@ async def deframer(dut: Any) -> None:
                 received.append(int(dut.deframer__message__payload.value))
             intact |= bool(dut.deframer__ended.value and dut.deframer__intact.value and received)
         assert intact != damaged
-        assert damaged or received[: -wire.CHECK.size] == message
+        assert damaged or received[: -wire.CRC.size] == message
 
 
 @cocotb.test(**_TIMEOUT)

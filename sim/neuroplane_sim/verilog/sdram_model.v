@@ -11,9 +11,9 @@ module sdram_model #(
     input we,
     input [1:0] bank,
     input [12:0] address,
-    input masked,
+    input dqm,
     input [15:0] dq_in,
-    input dq_driven,
+    input dq_oe,
     output [15:0] dq_out,
     output dq_driving
 );
@@ -41,7 +41,7 @@ module sdram_model #(
     now = now + PERIOD;
     reads <= {reads[0], command == 3'b010};
     shown <= fetched;
-    require(!(dq_driven && reads != 0), "both sides drive the data pins");
+    require(!(dq_oe && reads != 0), "both sides drive the data pins");
     require(mode_set == 0 || now - refreshed <= REFRESH, "a refresh is late");
     if (command != 0) begin
       require(now >= POWER_UP, "a command before the power-up time");
@@ -59,9 +59,9 @@ module sdram_model #(
       end
       3'b010, 3'b011: begin
         require(open[bank] && now - activated[bank] >= RCD, "a closed bank, or tRCD");
-        require(!masked && !address[10], "masks and automatic precharge are not modelled");
+        require(!dqm && !address[10], "masks and automatic precharge are not modelled");
         if (we) begin
-          require(dq_driven, "WRITE without data");
+          require(dq_oe, "WRITE without data");
           words[place] = dq_in;
           written[bank] = now;
         end else fetched <= words[place];

@@ -55,7 +55,7 @@ def _position(job: Job, step: int) -> dict[str, int]:
     schedule = job.schedule
     return {
         "dither_key": sampling.dither_key(job.seed, step),
-        "fineness": schedule.fineness,
+        "extra_fraction_bits": schedule.fineness,
         "stage": schedule.stages(step, step + 1)[0],
         "last_stage": len(schedule.rates) - 1,
         "stage_steps": schedule.stage_steps,

@@ -11,7 +11,7 @@ import serial
 
 from neuroplane.errors import DeviceError
 from neuroplane_hdl import wire
-from neuroplane_hdl.wire import Command, Outcome, Space
+from neuroplane_hdl.wire import Command, ReplyStatus, Space
 from neuroplane_reference.formats import Words
 
 _POLL_SECONDS = 0.005
@@ -133,9 +133,9 @@ class Link:
 
     def _await_reply(self, number: int, expected: int, seconds: float) -> bytes | None:
         refusals = {
-            Outcome.BUSY: "is busy with a run that another program began",
-            Outcome.MALFORMED: "did not understand a request",
-            Outcome.OUT_OF_TURN: "has been reset, or is in use by another program",
+            ReplyStatus.BUSY: "is busy with a run that another program began",
+            ReplyStatus.MALFORMED: "did not understand a request",
+            ReplyStatus.OUT_OF_TURN: "has been reset, or is in use by another program",
         }
         deadline = time.monotonic() + seconds
         while True:
@@ -145,11 +145,14 @@ class Link:
             self._received = rest[-_LONGEST_FRAME:]
             for message in filter(None, map(wire.unframe, frames)):
                 header, body = message[: wire.REPLY_HEADER.size], message[wire.REPLY_HEADER.size :]
-                if header == wire.REPLY_HEADER.pack(number, Outcome.DONE) and len(body) == expected:
+                if (
+                    header == wire.REPLY_HEADER.pack(number, ReplyStatus.DONE)
+                    and len(body) == expected
+                ):
                     self._answered = True
                     return body
-                for outcome, meaning in refusals.items():
-                    if message == wire.REPLY_HEADER.pack(number, outcome):
+                for refusal, meaning in refusals.items():
+                    if message == wire.REPLY_HEADER.pack(number, refusal):
                         raise DeviceError(f"{self._name} {meaning}")
             if late:
                 return None

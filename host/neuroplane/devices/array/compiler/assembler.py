@@ -4,21 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.instructions import (
+from neuroplane_hdl.instructions import Factor, Opcode, Shared, Source, Target
+from neuroplane_hdl.timing import (
     ERROR_LEAD,
     SCALAR_LATENCY,
     SUM_DELAY,
     WEIGHT_LATENCY,
     WINDOW_LATENCY,
-    Factor,
-    Kind,
-    Shared,
-    Source,
-    Target,
     winner_latency,
 )
 
-from .scheduler import LANES, SCALAR, Claim, Task, Touch
+from .scheduler import LANES, SCALAR, MemoryAccess, Reservation, Task
 
 _MEMORY, _WEIGHTS, _NEAREST, _RESULTS = "memory", "weights", "nearest", "results"
 _ERROR_BUS = "error bus"
@@ -101,11 +97,11 @@ class Assembler:
     def elementwise(self, count: int, operation: Scalar) -> None:
         self._scalar(self._task(), 0, count, operation)
 
-    def accumulate(self, kind: Any, matrix: Matrix, operands: Span, finish: Scalar) -> None:
+    def accumulate(self, opcode: Any, matrix: Matrix, operands: Span, finish: Scalar) -> None:
         """DOT or DISTANCE of each neuron; a column beyond the operands is a bias."""
         for row, first, lanes in matrix.passes():
             task = self._task()
-            self._lanes(task, 0, kind, row, matrix.columns, operands, fresh=1)
+            self._lanes(task, 0, opcode, row, matrix.columns, operands, clear=1)
             piece = finish.piece(first, lanes)
             self._scalar(task, matrix.columns - 1 + SUM_DELAY, lanes, piece)
 
@@ -121,21 +117,21 @@ class Assembler:
             for row, first, used in passes:
                 self._load_errors(task, first, used, scalar(errors).piece(first, used))
                 self._lanes(
-                    task, first, Kind.BACK, row + block.address, block.count, fresh=first == 0
+                    task, first, Opcode.BACK, row + block.address, block.count, clear=first == 0
                 )
             sums_ready = lanes * len(passes) - 1 + SUM_DELAY
             piece = finish.piece(block.address, block.count)
             self._scalar(task, sums_ready, block.count, piece, chained=1)
 
     def change(
-        self, kind: Any, matrix: Matrix, operands: Span, errors: Span, **fields: Any
+        self, opcode: Any, matrix: Matrix, operands: Span, errors: Span, **fields: Any
     ) -> None:
         """UPDATE or MOVE each neuron by its error times the schedule's rate."""
         steps = scalar(errors, factor=Factor.SHARED, shared=Shared.RATE)
         for row, first, lanes in matrix.passes():
             task = self._task()
             self._load_errors(task, 0, lanes, steps.piece(first, lanes))
-            self._lanes(task, 0, kind, row, matrix.columns, operands, **fields)
+            self._lanes(task, 0, opcode, row, matrix.columns, operands, **fields)
 
     def _task(self) -> Task:
         self.tasks.append(Task())
@@ -143,7 +139,7 @@ class Assembler:
 
     def _load_errors(self, task: Task, offset: int, count: int, errors: Scalar) -> None:
         # Every lane takes a word from the bus, and the unused ones must find it zero.
-        task.claims.append(Claim(_ERROR_BUS, offset, self.geometry.lanes))
+        task.reservations.append(Reservation(_ERROR_BUS, offset, self.geometry.lanes))
         self._scalar(
             task, offset - ERROR_LEAD, count, errors, source=Source.MEMORY, target=Target.LANES
         )
@@ -152,7 +148,7 @@ class Assembler:
         self,
         task: Task,
         offset: int,
-        kind: Any,
+        opcode: Any,
         row: int,
         count: int,
         operands: Span | None = None,
@@ -162,29 +158,33 @@ class Assembler:
             fields |= {"address": operands.address, "local": operands.local}
             fields["bias"] = count > operands.count
             if operands.local:
-                task.touches.append(Touch(_MEMORY, operands.address, operands.count, offset))
-        latency = WEIGHT_LATENCY if kind in (Kind.UPDATE, Kind.MOVE) else None
-        task.touches.append(Touch(_WEIGHTS, row, count, offset, latency))
-        task.issue(LANES, offset, kind=kind, row=row, count=count, **fields)
+                task.accesses.append(
+                    MemoryAccess(_MEMORY, operands.address, operands.count, offset)
+                )
+        latency = WEIGHT_LATENCY if opcode in (Opcode.UPDATE, Opcode.MOVE) else None
+        task.accesses.append(MemoryAccess(_WEIGHTS, row, count, offset, latency))
+        task.issue(LANES, offset, opcode=opcode, row=row, count=count, **fields)
 
     def _scalar(self, task: Task, offset: int, count: int, work: Scalar, **fields: Any) -> None:
         fields = work.function | fields
         if work.read is not None:
             fields["read_address"] = work.read.address
-            task.touches.append(Touch(_MEMORY, work.read.address, count, offset))
+            task.accesses.append(MemoryAccess(_MEMORY, work.read.address, count, offset))
         if work.write is not None:
             fields["write_address"] = work.write.address
-            task.touches.append(Touch(_MEMORY, work.write.address, count, offset, SCALAR_LATENCY))
+            task.accesses.append(
+                MemoryAccess(_MEMORY, work.write.address, count, offset, SCALAR_LATENCY)
+            )
         if work.sample is not None:
             fields["sample_address"] = work.sample.address
 
         last = offset + count - 1
         if fields.get("target") == Target.NEAREST:
             # Searches keep their order, since the first of equal units wins.
-            task.touches.append(Touch(_NEAREST, 0, 1, last, 1))
+            task.accesses.append(MemoryAccess(_NEAREST, 0, 1, last, 1))
         if fields.get("target") == Target.RESULTS:
-            task.touches.append(Touch(_RESULTS, 0, 1, last, 1))
+            task.accesses.append(MemoryAccess(_RESULTS, 0, 1, last, 1))
         if fields.get("source") == Source.GRID or fields.get("shared") == Shared.WINNER:
             latency = winner_latency(self.geometry) + WINDOW_LATENCY * fields.get("windowed", 0)
-            task.touches.append(Touch(_NEAREST, 0, 1, offset + 1 - latency))
+            task.accesses.append(MemoryAccess(_NEAREST, 0, 1, offset + 1 - latency))
         task.issue(SCALAR, offset, count=count, **fields)

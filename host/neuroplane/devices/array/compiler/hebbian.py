@@ -6,7 +6,7 @@ import numpy as np
 
 from neuroplane.errors import CapacityError
 from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.instructions import Finish, Kind
+from neuroplane_hdl.instructions import Finish, Opcode
 from neuroplane_hdl.wire import ALL_TILES, Space
 from neuroplane_reference.formats import Indices
 from neuroplane_reference.jobs import HebbianJob
@@ -28,10 +28,10 @@ def _place(
             code.matrix(job.outputs, job.outputs + 1)
         weights, sample = code.matrix(job.outputs, columns), Span(0, columns, local=False)
         outputs, spare, pushes = code.span(job.outputs), code.span(job.outputs), code.span(columns)
-        code.accumulate(Kind.DOT, weights, sample, scalar(write=outputs))
+        code.accumulate(Opcode.DOT, weights, sample, scalar(write=outputs))
         for _ in range(job.lateral_steps):
             code.accumulate(
-                Kind.DOT,
+                Opcode.DOT,
                 _lateral(job, geometry),
                 outputs,
                 scalar(write=spare, finish=Finish.RECTIFY),
@@ -39,7 +39,7 @@ def _place(
             outputs, spare = spare, outputs
         residual = scalar(write=pushes, sample=sample, subtract=1, finish=Finish.TABLE)
         code.transposed(weights, columns, outputs, residual)
-        code.change(Kind.UPDATE, weights, pushes, outputs)
+        code.change(Opcode.UPDATE, weights, pushes, outputs)
         return addresses(weights).ravel()
 
     if max(columns, job.outputs + 1) > MOST_FULL_TERMS:

@@ -15,7 +15,7 @@ from neuroplane_hdl.instructions import (
     ROW_TERMS,
     Factor,
     Finish,
-    Kind,
+    Opcode,
     Shared,
     Source,
     Target,
@@ -54,9 +54,9 @@ class _Window:
 def _window(job: MapJob, geometry: Geometry) -> _Window | None:
     """None if a step may move units in nearly every pass."""
     grid, lanes = job.neighbourhood.grid, geometry.total_lanes
-    rows, reach = np.arange(grid.rows), job.neighbourhood.rows_reached(job.schedule.reaches)
-    lowest = np.maximum(rows - reach, 0) * grid.columns // lanes
-    highest = (np.minimum(rows + reach + 1, grid.rows) * grid.columns - 1) // lanes
+    rows, row_span = np.arange(grid.rows), job.neighbourhood.rows_reached(job.schedule.reaches)
+    lowest = np.maximum(rows - row_span, 0) * grid.columns // lanes
+    highest = (np.minimum(rows + row_span + 1, grid.rows) * grid.columns - 1) // lanes
     passes, all_passes = int((highest - lowest).max()) + 1, -(-grid.units // lanes)
     if grid.toroidal or passes >= all_passes:
         return None
@@ -81,8 +81,8 @@ def _search(geometry: Geometry, units: int, columns: int, windowed: bool = False
         if windowed:
             code.rows_used = code.words_used = index * stride
         weights, positions = code.matrix(lanes, columns), code.span(lanes)
-        compete = scalar(positions, target=Target.NEAREST, fresh=index == 0)
-        code.accumulate(Kind.DISTANCE, weights, Span(0, columns, local=False), compete)
+        compete = scalar(positions, target=Target.NEAREST, clear=index == 0)
+        code.accumulate(Opcode.DISTANCE, weights, Span(0, columns, local=False), compete)
         passes.append((weights, positions))
     return _Plan(code, passes, stride)
 
@@ -90,14 +90,18 @@ def _search(geometry: Geometry, units: int, columns: int, windowed: bool = False
 def _learning(geometry: Geometry, units: int, columns: int, window: _Window | None = None) -> _Plan:
     plan = _search(geometry, units, columns, windowed := window is not None)
     code, lanes = plan.code, geometry.lanes
-    kernel = {"factor": Factor.SHARED, "shared": Shared.REACH, "finish": Finish.TABLE}
+    kernel = {
+        "factor": Factor.SHARED,
+        "shared": Shared.INVERSE_SQUARED_RADIUS,
+        "finish": Finish.TABLE,
+    }
     factors = code.span(_FACTOR_PASSES * lanes).pieces(lanes)
     for index, (weights, positions) in enumerate(plan.passes[: window.passes if window else None]):
         waiting = factors[index % _FACTOR_PASSES]
         code.elementwise(
             lanes, scalar(positions, waiting, None, source=Source.GRID, windowed=windowed, **kernel)
         )
-        code.change(Kind.MOVE, weights, Span(0, columns, local=False), waiting, windowed=windowed)
+        code.change(Opcode.MOVE, weights, Span(0, columns, local=False), waiting, windowed=windowed)
     return plan
 
 
@@ -154,8 +158,10 @@ def compile_map(job: MapJob, restarts: int, geometry: Geometry) -> Program:
     near = job.neighbourhood
     tables = {
         everywhere(Space.VALUE_TABLE): near.kernel,
-        everywhere(Space.SLOPE_TABLE): near.column_terms(_signed_offsets(COLUMN_BITS)),
-        everywhere(Space.SLOPE_TABLE) + ROW_TERMS: near.row_terms(_signed_offsets(ROW_BITS + 1)),
+        everywhere(Space.DERIVATIVE_TABLE): near.column_terms(_signed_offsets(COLUMN_BITS)),
+        everywhere(Space.DERIVATIVE_TABLE) + ROW_TERMS: near.row_terms(
+            _signed_offsets(ROW_BITS + 1)
+        ),
     }
     _check(near.grid, columns := job.rows.shape[1], geometry)
     if window := _window(job, geometry):

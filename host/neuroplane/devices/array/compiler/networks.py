@@ -9,7 +9,7 @@ import numpy as np
 
 from neuroplane.errors import CapacityError
 from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.instructions import Factor, Finish, Kind, Source, Target
+from neuroplane_hdl.instructions import Factor, Finish, Opcode, Source, Target
 from neuroplane_hdl.wire import ALL_TILES, Space
 from neuroplane_reference.formats import OPERAND_MAX, WORD_MIN, Indices, Words
 from neuroplane_reference.jobs import Network, NetworkJob, ScoreJob
@@ -38,42 +38,44 @@ def _forward(code: Assembler, sizes: Sizes, linear: bool) -> tuple[list[Matrix],
     signals = [Span(0, sizes[0], local=False), *(code.span(size) for size in sizes[1:])]
     for layer, (inputs, outputs) in zip(layers, pairwise(signals), strict=True):
         finish = Finish.PLAIN if linear and layer is layers[-1] else Finish.TABLE
-        code.accumulate(Kind.DOT, layer, inputs, scalar(write=outputs, finish=finish))
+        code.accumulate(Opcode.DOT, layer, inputs, scalar(write=outputs, finish=finish))
     return layers, signals
 
 
-def _misses(code: Assembler, outputs: Span, row_words: int, factor: Any) -> Span:
+def _residuals(code: Assembler, outputs: Span, row_words: int, factor: Any) -> Span:
     """(target - output) * factor, in the format of errors."""
     errors = code.span(outputs.count)
     targets = Span(row_words - outputs.count, outputs.count, local=False)
-    miss = scalar(outputs, errors, targets, source=Source.MEMORY, subtract=1, factor=factor, gain=1)
+    residual = scalar(
+        outputs, errors, targets, source=Source.MEMORY, subtract=1, factor=factor, gain=1
+    )
     for first in range(0, outputs.count, code.geometry.lanes):
         count = min(code.geometry.lanes, outputs.count - first)
-        code.elementwise(count, miss.piece(first, count))
+        code.elementwise(count, residual.piece(first, count))
     return errors
 
 
 def _learn(code: Assembler, sizes: Sizes, linear: bool, row_words: int) -> Indices:
     layers, signals = _forward(code, sizes, linear)
-    errors = _misses(code, signals[-1], row_words, Factor.ONE if linear else Factor.SLOPE)
+    errors = _residuals(code, signals[-1], row_words, Factor.ONE if linear else Factor.DERIVATIVE)
     for layer, inputs in zip(layers[::-1], signals[-2::-1], strict=True):
         below = errors
         if layer is not layers[0]:
             below = code.span(inputs.count)
-            blame = scalar(inputs, below, factor=Factor.SLOPE)
-            code.transposed(layer, inputs.count, errors, blame)
-        code.change(Kind.UPDATE, layer, inputs, errors)
+            delta = scalar(inputs, below, factor=Factor.DERIVATIVE)
+            code.transposed(layer, inputs.count, errors, delta)
+        code.change(Opcode.UPDATE, layer, inputs, errors)
         errors = below
     return places(layers)
 
 
 def _score(code: Assembler, sizes: Sizes, linear: bool, row_words: int) -> Indices:
-    """Updating a square matrix with the misses on both sides sums their squares on its diagonal."""
+    """Updating a square matrix by the residuals on both sides sums their squares diagonally."""
     layers, signals = _forward(code, sizes, linear)
-    misses = _misses(code, signals[-1], row_words, Factor.ONE)
-    meters = code.matrix(sizes[-1], sizes[-1])
-    code.change(Kind.UPDATE, meters, misses, misses)
-    return np.concatenate([places(layers), addresses(meters).diagonal()])
+    residuals = _residuals(code, signals[-1], row_words, Factor.ONE)
+    accumulators = code.matrix(sizes[-1], sizes[-1])
+    code.change(Opcode.UPDATE, accumulators, residuals, residuals)
+    return np.concatenate([places(layers), addresses(accumulators).diagonal()])
 
 
 def _place(
@@ -126,7 +128,7 @@ def compile_network(job: NetworkJob, restarts: int, geometry: Geometry) -> Progr
 def _tables(network: Network) -> dict[int, Words]:
     return {
         everywhere(Space.VALUE_TABLE): network.activation.values,
-        everywhere(Space.SLOPE_TABLE): network.activation.slopes,
+        everywhere(Space.DERIVATIVE_TABLE): network.activation.slopes,
     }
 
 

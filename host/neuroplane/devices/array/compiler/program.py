@@ -9,18 +9,17 @@ from neuroplane_hdl import wire
 from neuroplane_hdl.geometry import Geometry
 from neuroplane_hdl.instructions import (
     MAX_COUNT,
-    SCALAR_LATENCY,
     Source,
     Target,
-    drain_cycles,
     lane_instruction,
     scalar_instruction,
 )
+from neuroplane_hdl.timing import SCALAR_LATENCY, drain_cycles
 from neuroplane_hdl.wire import Space
 from neuroplane_reference.formats import SUM_BITS, WORD_MIN, Indices, Words
 
 from .assembler import Assembler, Matrix, Span, scalar
-from .scheduler import LANES, SCALAR, arrange
+from .scheduler import LANES, SCALAR, schedule_tasks
 
 # The most products of any two words whose sum is certain to fit a lane's accumulator.
 MOST_FULL_TERMS = (2 ** (SUM_BITS - 1) - 1) // (WORD_MIN * WORD_MIN)
@@ -40,15 +39,18 @@ class Program:
 
 def fits(assembler: Assembler, row_words: int) -> bool:
     geometry = assembler.geometry
-    claims = [claim for task in assembler.tasks for claim in task.claims]
-    engines = [claim.resource for claim in claims]
+    reservations = [reservation for task in assembler.tasks for reservation in task.reservations]
+    engines = [reservation.resource for reservation in reservations]
     # Idle instructions bridge the gaps, which are no longer than everything else together.
-    idle = 2 + sum(claim.cycles + 2 * SCALAR_LATENCY for claim in claims) // MAX_COUNT
+    idle = (
+        2
+        + sum(reservation.cycles + 2 * SCALAR_LATENCY for reservation in reservations) // MAX_COUNT
+    )
     return (
         assembler.rows_used <= geometry.lane_depth
         and assembler.words_used <= geometry.tile_depth
         and row_words <= geometry.row_words
-        and max(claim.cycles for claim in claims) <= MAX_COUNT
+        and max(reservation.cycles for reservation in reservations) <= MAX_COUNT
         and max(engines.count(LANES), engines.count(SCALAR)) + idle <= geometry.program_depth
     )
 
@@ -70,7 +72,7 @@ def everywhere(space: Space) -> int:
 
 def link(assembler: Assembler, constants: dict[int, Words], weight_addresses: Indices) -> Program:
     geometry: Geometry = assembler.geometry
-    timetable = arrange(assembler.tasks)
+    scheduled = schedule_tasks(assembler.tasks)
     loads = dict(constants)
     for engine, space, layout in (
         (LANES, Space.LANE_PROGRAM, lane_instruction(geometry)),
@@ -78,10 +80,10 @@ def link(assembler: Assembler, constants: dict[int, Words], weight_addresses: In
     ):
         code = b"".join(
             wire.pack(layout, instruction, wire.INSTRUCTION_WORDS)
-            for instruction in timetable.instructions[engine]
+            for instruction in scheduled.instructions[engine]
         )
         loads[wire.address(space)] = np.frombuffer(code, "<i2")
-    step_cycles = max(timetable.end + drain_cycles(geometry), wire.MIN_STEP_CYCLES)
+    step_cycles = max(scheduled.end + drain_cycles(geometry), wire.MIN_STEP_CYCLES)
     return Program(loads, step_cycles, weight_addresses)
 
 

@@ -18,7 +18,7 @@ _PLACEMENTS, _MOST_SHAKEN, _SHAKE_CYCLES = 40_000, 250, 40
 
 
 @dataclass(frozen=True)
-class Claim:
+class Reservation:
     """The sole use of `resource` for some cycles; on an engine, by `instruction`."""
 
     resource: str
@@ -28,7 +28,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Touch:
+class MemoryAccess:
     """`count` words of `store` from `address` on, one a cycle from `offset` on.
 
     A write's words can be read `latency` cycles later. A read has no latency.
@@ -48,21 +48,21 @@ class Touch:
 class Task:
     """Instructions whose distances in time are fixed. Offsets count from the task's start."""
 
-    claims: list[Claim] = field(default_factory=list)
-    touches: list[Touch] = field(default_factory=list)
+    reservations: list[Reservation] = field(default_factory=list)
+    accesses: list[MemoryAccess] = field(default_factory=list)
 
     def issue(self, engine: str, offset: int, **instruction: Any) -> None:
-        self.claims.append(
-            Claim(engine, offset, max(instruction["count"], MIN_PERIOD), instruction)
+        self.reservations.append(
+            Reservation(engine, offset, max(instruction["count"], MIN_PERIOD), instruction)
         )
 
     @property
     def end(self) -> int:
-        return max(claim.offset + claim.cycles for claim in self.claims)
+        return max(reservation.offset + reservation.cycles for reservation in self.reservations)
 
 
 @dataclass(frozen=True)
-class Timetable:
+class ScheduledStep:
     instructions: dict[str, list[Fields]]
     end: int
 
@@ -73,14 +73,14 @@ def _successors(tasks: list[Task]) -> list[dict[int, int]]:
     written: dict[Hashable, tuple[int, int]] = {}
     read: dict[Hashable, list[tuple[int, int]]] = defaultdict(list)
     for index, task in enumerate(tasks):
-        for touch in task.touches:
-            for word, cycle in touch.words():
+        for access in task.accesses:
+            for word, cycle in access.words():
                 before = [written[word]] if word in written else []
-                if touch.latency is None:
+                if access.latency is None:
                     read[word].append((index, cycle + 1))
                 else:
                     before += read.pop(word, [])
-                    written[word] = (index, cycle + touch.latency)
+                    written[word] = (index, cycle + access.latency)
                 for earlier, free_from in before:
                     if earlier != index:
                         lag = free_from - cycle
@@ -89,14 +89,14 @@ def _successors(tasks: list[Task]) -> list[dict[int, int]]:
 
 
 def _first_fit(task: Task, earliest: int, taken: dict[str, bytearray]) -> int:
-    start = max(earliest, *(MIN_PERIOD - claim.offset for claim in task.claims))
+    start = max(earliest, *(MIN_PERIOD - reservation.offset for reservation in task.reservations))
     while True:
         before = start
-        for claim in task.claims:
-            cycles, wanted = taken[claim.resource], start + claim.offset
-            while (found := cycles.find(bytes(claim.cycles), wanted)) < 0:
-                cycles.extend(bytes(len(cycles) + claim.cycles))
-            start = found - claim.offset
+        for reservation in task.reservations:
+            cycles, wanted = taken[reservation.resource], start + reservation.offset
+            while (found := cycles.find(bytes(reservation.cycles), wanted)) < 0:
+                cycles.extend(bytes(len(cycles) + reservation.cycles))
+            start = found - reservation.offset
         if start == before:
             return start
 
@@ -125,9 +125,11 @@ def _place(tasks: list[Task], successors: list[dict[int, int]], urgency: list[fl
     while ready:
         _, index = heapq.heappop(ready)
         start = starts[index] = _first_fit(tasks[index], starts[index], taken)
-        for claim in tasks[index].claims:
-            first = start + claim.offset
-            taken[claim.resource][first : first + claim.cycles] = b"\1" * claim.cycles
+        for reservation in tasks[index].reservations:
+            first = start + reservation.offset
+            taken[reservation.resource][first : first + reservation.cycles] = (
+                b"\1" * reservation.cycles
+            )
         for later, lag in successors[index].items():
             starts[later] = max(starts[later], start + lag)
             waiting_for[later] -= 1
@@ -136,7 +138,7 @@ def _place(tasks: list[Task], successors: list[dict[int, int]], urgency: list[fl
     return starts
 
 
-def arrange(tasks: list[Task]) -> Timetable:
+def schedule_tasks(tasks: list[Task]) -> ScheduledStep:
     """Gives the result of running `tasks` one after another, in less time.
 
     The longest chain goes first. A short program is then improved by shaking that order.
@@ -167,9 +169,11 @@ def arrange(tasks: list[Task]) -> Timetable:
 
     placed: dict[str, list[tuple[int, Fields]]] = {LANES: [], SCALAR: []}
     for task, start in zip(tasks, starts, strict=True):
-        for claim in task.claims:
-            if claim.instruction is not None:
-                placed[claim.resource].append((start + claim.offset, claim.instruction))
-    return Timetable(
+        for reservation in task.reservations:
+            if reservation.instruction is not None:
+                placed[reservation.resource].append(
+                    (start + reservation.offset, reservation.instruction)
+                )
+    return ScheduledStep(
         {engine: _with_periods(each) for engine, each in placed.items()}, end_of(starts)
     )
