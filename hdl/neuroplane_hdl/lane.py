@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from neuroplane_reference.formats import (
     DITHER_BITS,
     HALF,
-    MAX_FINENESS,
+    MAX_EXTRA_FRACTION_BITS,
     SUM_BITS,
     UPDATE_SHIFT,
     WORD_BITS,
@@ -22,7 +22,7 @@ from .primitives import Primitives
 from .timing import LaneStage
 
 # Only the top bits of the dither word are ever set.
-DITHER_WIDTH = DITHER_BITS + MAX_FINENESS + 1
+DITHER_WIDTH = DITHER_BITS + MAX_EXTRA_FRACTION_BITS + 1
 DITHER_SHIFT = UPDATE_SHIFT - DITHER_WIDTH
 
 

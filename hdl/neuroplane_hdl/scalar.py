@@ -8,11 +8,11 @@ from amaranth.lib.wiring import In, Out
 
 from neuroplane_reference.formats import (
     ACTIVATION_SHIFT,
+    DERIVATIVE_SHIFT,
     ERROR_GAIN_BITS,
     FRACTION_BITS,
     GRID_SHIFT,
     ONE,
-    SLOPE_SHIFT,
     SQUARE_BITS,
     SUM_BITS,
     TABLE_BITS,
@@ -176,7 +176,7 @@ class ScalarUnit(wiring.Component):
             Mux(
                 op[Stage.STORED].source == Source.GRID,
                 columns,
-                _table_index(position[SLOPE_SHIFT:]),
+                _table_index(position[DERIVATIVE_SHIFT:]),
             ),
         )
         m.d.comb += [

@@ -9,10 +9,10 @@ from amaranth.lib.wiring import In, Out
 from neuroplane_reference.sampling import (
     KEY_BITS,
     KEY_INCREMENT,
-    SHUFFLE_FOLD_SHIFTS,
     SHUFFLE_KEY_ROTATION,
     SHUFFLE_ROUNDS,
     SHUFFLE_SPREAD_SHIFT,
+    SHUFFLE_XOR_SHIFTS,
 )
 
 from .geometry import Geometry
@@ -53,7 +53,7 @@ class Shuffler(wiring.Component):
                 m.d.sync += value.eq((value + (value << SHUFFLE_SPREAD_SHIFT) + key) & mask)
                 m.next = "FOLD"
             with m.State("FOLD"):
-                near, middle, far = (value >> shift for shift in SHUFFLE_FOLD_SHIFTS)
+                near, middle, far = (value >> shift for shift in SHUFFLE_XOR_SHIFTS)
                 m.d.sync += [
                     value.eq(value ^ near ^ middle ^ far),
                     key.eq(key.rotate_right(SHUFFLE_KEY_ROTATION)),

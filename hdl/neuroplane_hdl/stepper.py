@@ -6,7 +6,7 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neuroplane_reference.formats import DITHER_BITS, MAX_FINENESS, MAX_STAGES
+from neuroplane_reference.formats import DITHER_BITS, MAX_EXTRA_FRACTION_BITS, MAX_STAGES
 from neuroplane_reference.sampling import KEY_INCREMENT
 
 from .lane import DITHER_WIDTH
@@ -31,7 +31,7 @@ class Stepper(wiring.Component):
     stage: Out(range(MAX_STAGES))
     dither: Out(DITHER_WIDTH)
     steps_left: Out(STATUS["steps_left"].width)
-    extra_fraction_bits: Out(range(MAX_FINENESS + 1))
+    extra_fraction_bits: Out(range(MAX_EXTRA_FRACTION_BITS + 1))
     finished: Out(1)
 
     def elaborate(self, platform: Any) -> Module:
@@ -89,8 +89,10 @@ class Stepper(wiring.Component):
                 m.next = "SETTLE"
 
         dithers = {
-            extra: Cat(Const(0, MAX_FINENESS - extra), Const(1), key[-DITHER_BITS - extra :])
-            for extra in range(MAX_FINENESS + 1)
+            extra: Cat(
+                Const(0, MAX_EXTRA_FRACTION_BITS - extra), Const(1), key[-DITHER_BITS - extra :]
+            )
+            for extra in range(MAX_EXTRA_FRACTION_BITS + 1)
         }
         # Steps overlap: the lanes are still updating for one as the next begins.
         wait = Signal(range(DITHER_DELAY + 1))

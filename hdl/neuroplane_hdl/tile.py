@@ -6,7 +6,7 @@ from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from neuroplane_reference.formats import MAX_FINENESS, WORD_BITS
+from neuroplane_reference.formats import MAX_EXTRA_FRACTION_BITS, WORD_BITS
 
 from .geometry import Geometry, bits_for
 from .instructions import WORD, Opcode, lane_operation, scalar_operation
@@ -24,7 +24,7 @@ def broadcast(geometry: Geometry) -> data.StructLayout:
             "lanes": lane_operation(geometry),
             "scalar": scalar_operation(geometry),
             "dither": DITHER_WIDTH,
-            "extra_fraction_bits": bits_for(MAX_FINENESS + 1),
+            "extra_fraction_bits": bits_for(MAX_EXTRA_FRACTION_BITS + 1),
             "selected_lanes": geometry.lanes,
         }
     )

@@ -25,12 +25,12 @@ def forward(layers: list[Floats], inputs: Floats) -> list[Floats]:
 def descent(layers: list[Floats], inputs: Floats, targets: Floats) -> list[Floats]:
     """For each layer, minus the gradient of half the squared error of one sample."""
     signals = forward(layers, inputs)
-    blame = targets - signals[-1]
+    backward = targets - signals[-1]
     directions = []
     for weights, below, outputs in zip(layers[::-1], signals[-2::-1], signals[:0:-1], strict=True):
-        errors = (1 - outputs**2) * blame
-        directions.append(errors[..., None] * _with_bias(below)[..., None, :])
-        blame = (errors[..., None, :] @ weights)[..., 0, :-1]
+        deltas = (1 - outputs**2) * backward
+        directions.append(deltas[..., None] * _with_bias(below)[..., None, :])
+        backward = (deltas[..., None, :] @ weights)[..., 0, :-1]
     return directions[::-1]
 
 

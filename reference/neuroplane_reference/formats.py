@@ -19,26 +19,27 @@ HALF = ONE // 2
 # Backpropagated errors are Q1.14: this many more fraction bits.
 ERROR_GAIN_BITS = 2
 
-# A weight moves by (step * (operand >> fineness) + dither) >> UPDATE_SHIFT.
+# A weight moves by (step * (operand >> f) + dither) >> UPDATE_SHIFT, where the step has f extra
+# fraction bits.
 UPDATE_SHIFT = 16
-MAX_FINENESS = 3
+MAX_EXTRA_FRACTION_BITS = 3
 # Operands of an update stay inside +-2, which lets a CPU do it in 16-bit lanes.
 OPERAND_HEADROOM_BITS = 2
 # Just short of 2, which leaves room to add the dither to the largest product.
 OPERAND_MAX = 8160
-# At fineness f, this many plus f bits of the dither vary; the next bit is set.
+# This many plus f bits of the dither vary; the next bit is set.
 DITHER_BITS = OPERAND_HEADROOM_BITS + 1
 
 SUM_BITS = 40
 
 TABLE_BITS = 10
 TABLE_SIZE = 1 << TABLE_BITS
-# The activation table spans +-4 and the slope table +-1.
+# The activation table spans +-4 and the derivative table +-1.
 ACTIVATION_SHIFT = 5
-SLOPE_SHIFT = 3
-SLOPE_MIDDLE = 1 << SLOPE_SHIFT - 1
+DERIVATIVE_SHIFT = 3
+DERIVATIVE_MIDDLE = 1 << DERIVATIVE_SHIFT - 1
 
-# Squared grid distance times a map's reach keeps more bits than other products do.
+# A squared grid distance over a map's squared radius keeps more bits than other products do.
 GRID_SHIFT = 4
 
 # A map scales each column to 0..MAP_MAX. A new row may lie as much again beyond either end.

@@ -14,7 +14,7 @@ from .formats import (
     ERROR_GAIN_BITS,
     FRACTION_BITS,
     MAP_MAX,
-    MAX_FINENESS,
+    MAX_EXTRA_FRACTION_BITS,
     MAX_STAGES,
     ONE,
     OPERAND_MAX,
@@ -33,16 +33,16 @@ from .tables import TANH, Activation, tabulate
 class Schedule:
     """Values that change every `stage_steps` steps; the last stage goes on for ever.
 
-    `fineness` trades the range of a weight's step for its resolution, one bit at a time.
+    `extra_fraction_bits` trade the range of a weight's step for its resolution.
     """
 
     rates: Words
-    reaches: Words
+    inverse_squared_radii: Words
     stage_steps: int = 1
-    fineness: int = 0
+    extra_fraction_bits: int = 0
 
     def __post_init__(self) -> None:
-        if not 1 <= len(self.rates) == len(self.reaches) <= MAX_STAGES:
+        if not 1 <= len(self.rates) == len(self.inverse_squared_radii) <= MAX_STAGES:
             raise ValueError(f"a schedule has 1 to {MAX_STAGES} stages, got {len(self.rates)}")
 
     @classmethod
@@ -51,10 +51,12 @@ class Schedule:
         rates = np.atleast_1d(rates)
         bits = UPDATE_SHIFT - gain_bits
         # With a rate word of at most ONE, no signal can saturate its step.
-        fitting = [f for f in range(MAX_FINENESS + 1) if rates.max() * 2 ** (bits + f) <= ONE]
-        fineness = max(fitting, default=0)
-        words = quantise(rates, bits + fineness)
-        return cls(words, np.zeros_like(words), stage_steps, fineness)
+        fitting = [
+            f for f in range(MAX_EXTRA_FRACTION_BITS + 1) if rates.max() * 2 ** (bits + f) <= ONE
+        ]
+        extra_bits = max(fitting, default=0)
+        words = quantise(rates, bits + extra_bits)
+        return cls(words, np.zeros_like(words), stage_steps, extra_bits)
 
     def stages(self, start: int, stop: int) -> np.ndarray:
         return np.minimum(np.arange(start, stop) // self.stage_steps, len(self.rates) - 1)
@@ -72,7 +74,7 @@ class Job:
         return self.schedule.rates[self.schedule.stages(start, stop)]
 
     def dithers(self, start: int, stop: int) -> Words:
-        return dithers(self.seed, start, stop, DITHER_BITS + self.schedule.fineness)
+        return dithers(self.seed, start, stop, DITHER_BITS + self.schedule.extra_fraction_bits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,9 +135,9 @@ class NetworkJob(Job):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ScoreJob(NetworkJob):
-    """Scores networks without changing them. After its weights, each has one meter an output.
+    """Scores networks without changing them. An error accumulator for each output follows them.
 
-    A meter is a weight that every step raises by rate * miss**2, with the miss in Q1.14.
+    That is a weight which every step raises by rate * residual**2, with the residual in Q1.14.
     """
 
 
@@ -157,9 +159,11 @@ class MapJob(Job):
             raise ValueError("a map's rows must lie between 0 and 1")
 
 
-def map_schedule(rates: ArrayLike, reaches: Words, stage_steps: int) -> Schedule:
+def map_schedule(rates: ArrayLike, inverse_squared_radii: Words, stage_steps: int) -> Schedule:
     """Rates up to a half. They are negated, because lanes form weight - sample."""
-    return Schedule(quantise(-np.atleast_1d(rates), UPDATE_SHIFT), reaches, stage_steps)
+    return Schedule(
+        quantise(-np.atleast_1d(rates), UPDATE_SHIFT), inverse_squared_radii, stage_steps
+    )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,7 +1,7 @@
 """How far a map unit moves, by its grid distance from the winner, as tables of integers.
 
-A unit's factor is kernel[(row term + column term) * reach >> GRID_SHIFT], so the radius changes
-with one word, the reach, and the tables stay as they are.
+A unit's factor is kernel[(row term + column term) * inverse squared radius >> GRID_SHIFT], so the
+radius changes with one word and the tables stay as they are.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ STEP_NEIGHBOUR_SHARE = 0.3
 MIN_RADIUS, MAX_RADIUS = 0.25, 64.0
 
 _LARGEST_TERM = WORD_MAX // 2
-_GAUSSIAN_REACH = 8192
+_GAUSSIAN_SCALE = 8192
 _EDGE = 16384
 
 
@@ -43,11 +43,11 @@ class Neighbourhood:
     def column_terms(self, offsets: Indices) -> Words:
         return self._terms(self.grid.column_term(offsets))
 
-    def rows_reached(self, reaches: Words) -> int:
+    def rows_reached(self, inverse_squared_radii: Words) -> int:
         """How many rows above or below the winner's can have a unit that moves."""
         middle = len(self.kernel) // 2
         distances = self.row_terms(np.arange(self.grid.rows)).astype(np.int64)
-        indices = distances * int(reaches.min()) >> GRID_SHIFT >> ACTIVATION_SHIFT
+        indices = distances * int(inverse_squared_radii.min()) >> GRID_SHIFT >> ACTIVATION_SHIFT
         last_moving = np.flatnonzero(self.kernel)[-1] - middle
         return int(np.flatnonzero(np.minimum(indices, middle - 1) <= last_moving)[-1])
 
@@ -57,14 +57,14 @@ class Neighbourhood:
 
 
 def neighbourhood(grid: Grid, shape: str, radii: ArrayLike) -> tuple[Neighbourhood, Words]:
-    """The tables for `shape`, and the reach that stands for each radius."""
+    """The tables for `shape`, and the inverse square of each radius in their scale."""
     squares = np.clip(np.atleast_1d(radii), MIN_RADIUS, MAX_RADIUS).astype(float) ** 2
     per_word = ONE << GRID_SHIFT
     if shape == "gaussian":
-        scale = min(_GAUSSIAN_REACH, WORD_MAX * squares.min())
+        scale = min(_GAUSSIAN_SCALE, WORD_MAX * squares.min())
         kernel = tabulate(lambda x: weight(shape, np.maximum(x, 0) * per_word / scale, 1))
         kernel[len(kernel) // 2] = ONE
         return Neighbourhood(grid, kernel, sharp=False), quantise(scale / squares, 0)
     kernel = tabulate(lambda x: weight(shape, np.maximum(x, 0) * per_word / _EDGE, 1))
-    reaches = _EDGE / np.maximum(2 * np.floor(squares), 0.5)
-    return Neighbourhood(grid, kernel, sharp=True), quantise(reaches, 0)
+    inverses = _EDGE / np.maximum(2 * np.floor(squares), 0.5)
+    return Neighbourhood(grid, kernel, sharp=True), quantise(inverses, 0)

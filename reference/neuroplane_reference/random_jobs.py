@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .formats import MAP_MAX, ONE, Words
+from .formats import MAP_MAX, ONE, WORD_MAX, WORD_MIN, Words
 from .grid import Grid
 from .jobs import (
     HebbianJob,
@@ -27,6 +27,13 @@ _FALL = np.linspace(1, 0.2, 16)
 
 def _words(seed: int, purpose: str, rows: int, columns: int, limit: int) -> Words:
     return seeded_words(seed, purpose, rows * columns, limit).reshape(rows, columns)
+
+
+def extreme_words(random: np.random.Generator, count: int, limit: int = WORD_MAX) -> list[int]:
+    """Words of every size, a quarter of them at or beside zero and the ends of the range."""
+    sizes = random.integers(-limit - 1, limit + 1, count) >> random.integers(0, 10, count)
+    edges = random.choice([max(WORD_MIN, -limit - 1), -limit, -1, 0, 1, limit], count)
+    return np.where(random.random(count) < 0.25, edges, sizes).tolist()
 
 
 def random_network_job(
@@ -55,8 +62,8 @@ def random_map_job(
     stage_steps: int = 37,
 ) -> TestJob:
     half = np.int16(MAP_MAX // 2)
-    near, reaches = neighbourhood(grid, shape, np.geomspace(*radii, len(_FALL)))
-    schedule = map_schedule(0.3 * _FALL, reaches, stage_steps)
+    near, inverses = neighbourhood(grid, shape, np.geomspace(*radii, len(_FALL)))
+    schedule = map_schedule(0.3 * _FALL, inverses, stage_steps)
     data = _words(seed, "rows", rows, columns, int(half)) + half
     job = MapJob(rows=data, schedule=schedule, seed=seed, neighbourhood=near)
     return job, _words(seed, "weights", 1, grid.units * columns, int(half)) + half

@@ -17,7 +17,7 @@ KEY_INCREMENT = 0x9E3779B9
 SHUFFLE_ROUNDS = 8
 SHUFFLE_KEY_ROTATION = 7
 SHUFFLE_SPREAD_SHIFT = 2
-SHUFFLE_FOLD_SHIFTS = (1, 4, 9)
+SHUFFLE_XOR_SHIFTS = (1, 4, 9)
 
 
 def seeded_bytes(seed: int, purpose: str, count: int) -> bytes:

@@ -8,11 +8,11 @@ import numpy as np
 
 from .formats import (
     ACTIVATION_SHIFT,
+    DERIVATIVE_MIDDLE,
+    DERIVATIVE_SHIFT,
     FRACTION_BITS,
     HALF,
     ONE,
-    SLOPE_MIDDLE,
-    SLOPE_SHIFT,
     TABLE_SIZE,
     Floats,
     Words,
@@ -31,20 +31,22 @@ def tabulate(function: Callable[[Floats], Floats]) -> Words:
 
 @dataclass(frozen=True, eq=False)
 class Activation:
-    """A neuron's output by its sum. The slope at an output y is y (tilt - y) + lift."""
+    """A neuron's output by its sum. At an output y, its derivative is y (linear - y) + constant."""
 
     values: Words
-    tilt: int
-    lift: int
+    linear: int
+    constant: int
 
     @cached_property
-    def slopes(self) -> Words:
-        """For look-up by `y >> SLOPE_SHIFT`. The CPU is quicker to work out the same words."""
-        middles = ((np.arange(TABLE_SIZE) - TABLE_SIZE // 2) << SLOPE_SHIFT) + SLOPE_MIDDLE
-        products = middles * (self.tilt - middles) + HALF >> FRACTION_BITS
-        return (products + self.lift).astype(np.int16)
+    def derivatives(self) -> Words:
+        """For look-up by `y >> DERIVATIVE_SHIFT`. The CPU is quicker to work out the same words."""
+        middles = (
+            (np.arange(TABLE_SIZE) - TABLE_SIZE // 2) << DERIVATIVE_SHIFT
+        ) + DERIVATIVE_MIDDLE
+        products = middles * (self.linear - middles) + HALF >> FRACTION_BITS
+        return (products + self.constant).astype(np.int16)
 
 
-TANH = Activation(tabulate(np.tanh), tilt=0, lift=ONE)
-LOGISTIC = Activation(tabulate(lambda x: 1 / (1 + np.exp(-x))), tilt=ONE, lift=0)
+TANH = Activation(tabulate(np.tanh), linear=0, constant=ONE)
+LOGISTIC = Activation(tabulate(lambda x: 1 / (1 + np.exp(-x))), linear=ONE, constant=0)
 ACTIVATIONS = {"tanh": TANH, "logistic": LOGISTIC}

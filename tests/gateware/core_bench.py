@@ -9,7 +9,7 @@ from cocotb.task import bridge
 
 from neuroplane.devices.array.driver import ArrayDevice
 from neuroplane.devices.array.link import Link
-from neuroplane.devices.cpu.device import CpuDevice
+from neuroplane_reference import golden
 from neuroplane_reference.formats import MAP_MAX, OPERAND_MAX, WORD_MAX, WORD_MIN
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.random_jobs import random_hebbian_job, random_map_job, random_network_job
@@ -17,7 +17,6 @@ from neuroplane_reference.sampling import seeded_words
 from neuroplane_sim.benches.drivers import CYCLE_NS, BenchPort, start
 
 UART_BIT_CYCLES = 8
-golden = CpuDevice(threads=1)
 
 
 async def connect(dut):

@@ -1,13 +1,11 @@
-"""The number formats against float64."""
+"""The number formats against float64. Long runs take the golden model's bits from `cpu`."""
 
 import numpy as np
 import pytest
 
 from neuroplane import read_table
-from neuroplane.devices.cpu import backprop, hebbian, kohonen
-from neuroplane.devices.cpu.shuffle import epoch_orders
 from neuroplane.methods.maps.plan import Plan
-from neuroplane_reference import equations
+from neuroplane_reference import equations, golden
 from neuroplane_reference.formats import quantise, to_float
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import (
@@ -19,6 +17,7 @@ from neuroplane_reference.jobs import (
     lateral_layer,
     power_law,
 )
+from neuroplane_reference.shuffle import sample_order
 
 
 def test_the_gradients_agree_with_finite_differences():
@@ -28,22 +27,27 @@ def test_the_gradients_agree_with_finite_differences():
     def error(trial):
         return ((equations.forward(network.layers(trial), inputs)[-1] - targets) ** 2).sum() / 2
 
-    slopes = [
+    gradient = [
         (error(weights - nudge) - error(weights + nudge)) / 2e-6
         for nudge in 1e-6 * np.eye(len(weights))
     ]
     descent = np.concatenate(
         [d.ravel() for d in equations.descent(network.layers(weights), inputs, targets)]
     )
-    np.testing.assert_allclose(descent, slopes, atol=1e-8)
+    np.testing.assert_allclose(descent, gradient, atol=1e-8)
 
 
 @pytest.mark.parametrize(
     ("name", "wanted", "epochs"),
-    [("wine", None, 1500), ("wdbc", "benign", 200), ("mfeat_fac", "1", 45)],
+    [
+        ("example:wine", None, 1500),
+        ("example:breast-cancer", "benign", 200),
+        ("mfeat_fac.csv", "1", 45),
+    ],
 )
-def test_networks_end_with_the_error_of_float64(data, name, wanted, epochs):
-    table = read_table(data / "tables" / f"{name}.csv")
+def test_networks_end_with_the_error_of_float64(request, cpu, name, wanted, epochs):
+    bundled = name.startswith("example:")
+    table = read_table(name if bundled else request.getfixturevalue("data") / "tables" / name)
     values = table.features.to_numpy()
     inputs = (values - values.min(axis=0)) / np.ptp(values, axis=0) * 1.8 - 0.9
     targets = (
@@ -53,7 +57,8 @@ def test_networks_end_with_the_error_of_float64(data, name, wanted, epochs):
     )
     network = Network((inputs.shape[1], 16, 8, 2, 8, 16, targets.shape[1]))
     starts = np.concatenate([network.initial_weights(seed, 1) for seed in range(5)])
-    orders = np.stack([epoch_orders(seed, len(inputs), 0, epochs) for seed in range(5)])
+    steps = epochs * len(inputs)
+    orders = np.stack([sample_order(seed, len(inputs), 0, steps) for seed in range(5)])
 
     layers = network.layers(to_float(starts))
     equations.train_network(layers, inputs, targets, orders.T, 0.02)
@@ -61,9 +66,9 @@ def test_networks_end_with_the_error_of_float64(data, name, wanted, epochs):
     for seed in range(5):
         rows = quantise(np.hstack([inputs, targets]))
         job = NetworkJob(rows=rows, schedule=backprop_schedule(0.02), seed=seed, network=network)
-        weights = backprop.train(job, starts[seed : seed + 1], 0, orders[seed])
+        weights = cpu.train(job, starts[seed : seed + 1], 0, steps)
         fixed.append(
-            ((to_float(backprop.forward(network, weights, quantise(inputs))) - targets) ** 2).mean()
+            ((to_float(golden.forward(network, weights, quantise(inputs))) - targets) ** 2).mean()
         )
         exact.append(
             (
@@ -74,7 +79,7 @@ def test_networks_end_with_the_error_of_float64(data, name, wanted, epochs):
     assert np.median(fixed) == pytest.approx(np.median(exact), rel=0.1, abs=1e-4)
 
 
-def test_a_map_with_nnsoms_small_falling_rate():
+def test_a_map_with_nnsoms_small_falling_rate(cpu):
     random, grid, plan = np.random.default_rng(0), Grid(12, 12), Plan.straight(0.009, (1.45, 1.45))
     rows = quantise(
         np.clip(
@@ -82,11 +87,11 @@ def test_a_map_with_nnsoms_small_falling_rate():
         )
     )
     order, start = (
-        epoch_orders(0, 3000, 0, 18)[: 256 * 200],
+        sample_order(0, 3000, 0, 256 * 200),
         quantise(random.uniform(size=(grid.units, 5))),
     )
     fixed = to_float(
-        kohonen.train(plan.job(rows, grid, "step", len(order), 0), start.reshape(1, -1), 0, order)
+        cpu.train(plan.job(rows, grid, "step", len(order), 0), start.reshape(1, -1), 0, len(order))
     )
     exact = to_float(start)
     equations.train_map(
@@ -102,7 +107,7 @@ def test_a_map_with_nnsoms_small_falling_rate():
 
 @pytest.mark.parametrize(("power", "rate"), [(1, 0.01), (4, 0.001)])
 @pytest.mark.parametrize(("outputs", "lateral_steps"), [(1, 0), (4, 3)])
-def test_hebbian_learning(power, rate, outputs, lateral_steps):
+def test_hebbian_learning(cpu, power, rate, outputs, lateral_steps):
     """By the cost that the rule lowers: two runs of it soon part, whatever their arithmetic."""
     random = np.random.default_rng(0)
     rows = random.normal(size=(3000, 5))
@@ -121,11 +126,11 @@ def test_hebbian_learning(power, rate, outputs, lateral_steps):
         **lateral,
     )
     order, start = (
-        epoch_orders(0, 3000, 0, 9)[:25_600],
+        sample_order(0, 3000, 0, 25_600),
         quantise(random.uniform(-0.3, 0.3, (outputs, 5))),
     )
     fixed, exact = (
-        to_float(hebbian.train(job, start.reshape(1, -1), 0, order)).reshape(outputs, 5),
+        to_float(cpu.train(job, start.reshape(1, -1), 0, len(order))).reshape(outputs, 5),
         to_float(start),
     )
     equations.train_hebbian(exact, rows, order, rates.repeat(100), power, 0.05, lateral_steps)

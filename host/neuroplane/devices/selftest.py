@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroplane_hdl import wire
 from neuroplane_hdl.wire import Space
-from neuroplane_reference import random_jobs
+from neuroplane_reference import golden, random_jobs
 from neuroplane_reference.formats import WORD_MAX, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import MapJob, NetworkJob
@@ -19,7 +19,6 @@ from neuroplane_reference.sampling import seeded_words
 
 from ..errors import NeuroplaneError
 from .array.driver import ArrayDevice
-from .cpu.device import CpuDevice
 
 _STEPS = 400
 _BURST_WORDS = 24
@@ -84,21 +83,18 @@ def _data_memory(device: ArrayDevice) -> str:
     return f"{len(starts)} bursts across {size:,} words"
 
 
-def _operation(device: ArrayDevice, golden: CpuDevice, test_job: TestJob) -> str:
+def _operation(device: ArrayDevice, test_job: TestJob) -> str:
     job, weights = test_job
     expected = golden.train(job, weights, 0, _STEPS)
     _compare("weights", device.train(job, weights, 0, _STEPS), expected)
     if isinstance(job, MapJob):
-        search = job.neighbourhood.grid, expected.reshape(-1, job.rows.shape[1]), job.rows
-        _compare("winners", device.winners(*search), golden.winners(*search))
+        codebook = expected.reshape(-1, job.rows.shape[1])
+        winners = device.winners(job.neighbourhood.grid, codebook, job.rows)
+        _compare("winners", winners, golden.nearest_units(codebook, job.rows)[:, 0])
     if isinstance(job, NetworkJob):
-        forward = (
-            job.network,
-            expected[0],
-            job.rows[:, : job.network.sizes[0]],
-            len(job.network.sizes) - 1,
-        )
-        _compare("outputs", device.forward(*forward), golden.forward(*forward))
+        network, inputs = job.network, job.rows[:, : job.network.sizes[0]]
+        outputs = device.forward(network, expected[0], inputs, len(network.sizes) - 1)
+        _compare("outputs", outputs, golden.forward(network, expected[:1], inputs)[0])
     return f"{_STEPS} steps, {expected.size:,} weights"
 
 
@@ -133,25 +129,22 @@ def selftest(device: ArrayDevice) -> Iterator[Check]:
         "MLHL": random_jobs.random_hebbian_job(9, 3, restarts=tiles),
         "CMLHL": random_jobs.random_hebbian_job(9, 5, lateral_steps=3, restarts=tiles),
     }
-    with CpuDevice() as golden:
-        checks: dict[str, Callable[[], str]] = {
-            "link": partial(_link, device),
-            "weight memory": partial(
-                _array_memory, device, Space.WEIGHTS, geometry.lane_depth, geometry.lanes
-            ),
-            "tile memory": partial(
-                _array_memory, device, Space.TILE_MEMORY, geometry.tile_depth, 1
-            ),
-            "data memory": partial(_data_memory, device),
-            **{name: partial(_operation, device, golden, job) for name, job in jobs.items()},
-            "throughput": partial(_throughput, device),
-        }
-        device.forget()
-        for name, check in checks.items():
-            try:
-                yield Check(name, True, check())
-            except _Mismatch as mismatch:
-                yield Check(name, False, str(mismatch))
-            except NeuroplaneError as error:
-                yield Check(name, False, str(error))
-                return
+    checks: dict[str, Callable[[], str]] = {
+        "link": partial(_link, device),
+        "weight memory": partial(
+            _array_memory, device, Space.WEIGHTS, geometry.lane_depth, geometry.lanes
+        ),
+        "tile memory": partial(_array_memory, device, Space.TILE_MEMORY, geometry.tile_depth, 1),
+        "data memory": partial(_data_memory, device),
+        **{name: partial(_operation, device, job) for name, job in jobs.items()},
+        "throughput": partial(_throughput, device),
+    }
+    device.forget()
+    for name, check in checks.items():
+        try:
+            yield Check(name, True, check())
+        except _Mismatch as mismatch:
+            yield Check(name, False, str(mismatch))
+        except NeuroplaneError as error:
+            yield Check(name, False, str(error))
+            return

@@ -6,13 +6,12 @@ from typing import Any
 import cocotb
 import numpy as np
 
-from neuroplane.devices.cpu import shuffle
 from neuroplane_hdl import wire
 from neuroplane_hdl.instructions import lane_instruction
 from neuroplane_hdl.settings import SETTING_WRITE
 from neuroplane_hdl.timing import DITHER_DELAY
-from neuroplane_reference import sampling
-from neuroplane_reference.formats import DITHER_BITS, MAX_FINENESS
+from neuroplane_reference import sampling, shuffle
+from neuroplane_reference.formats import DITHER_BITS, MAX_EXTRA_FRACTION_BITS
 from neuroplane_reference.jobs import Schedule
 
 from .drivers import CYCLE_NS, cycles, start
@@ -49,7 +48,7 @@ async def shuffler(dut: Any, rows: int) -> None:
     first = max(0, 3 * rows - 40)
     await _restart(dut, dut.shuffler__settings, **_order(7, rows, first))
     dut.shuffler__rows__ready.value = 1
-    for expected in next(shuffle.visits(7, rows, first, first + 150, 150))[1].tolist():
+    for expected in shuffle.sample_order(7, rows, first, first + 150).tolist():
         await cycles(dut)
         while not dut.shuffler__rows__valid.value:
             await cycles(dut)
@@ -67,7 +66,7 @@ async def fetcher(dut: Any, width: int) -> None:
     await _restart(dut, dut.fetcher__settings, row_words=width, **_order(3, 3000, 0))
     pending: deque[int] = deque()
     buffer = np.zeros(2 * GEOMETRY.row_words, int)
-    for step, row in enumerate(shuffle.epoch_orders(3, 3000, 0)[:12]):
+    for step, row in enumerate(shuffle.sample_order(3, 3000, 0, 12)):
         busy_cycles = int(random.integers(2, 3 * width + 80))
         while busy_cycles > 0:
             answering, ready = bool(pending) and random.random() < 0.7, random.random() < 0.7
@@ -88,22 +87,22 @@ async def fetcher(dut: Any, width: int) -> None:
 
 
 @cocotb.test(**_TIMEOUT)
-@cocotb.parametrize(fineness=range(MAX_FINENESS + 1))
-async def stepper(dut: Any, fineness: int) -> None:
-    first, steps, period = 5, 30, wire.MIN_STEP_CYCLES + fineness
+@cocotb.parametrize(extra_bits=range(MAX_EXTRA_FRACTION_BITS + 1))
+async def stepper(dut: Any, extra_bits: int) -> None:
+    first, steps, period = 5, 30, wire.MIN_STEP_CYCLES + extra_bits
     schedule = Schedule(np.zeros(6, np.int16), np.zeros(6, np.int16), stage_steps=4)
     await start(dut, dut.stepper__settings)
     dut.stepper__sample_ready.value = 1
     position = {"stage": 1, "stage_steps_left": 3, "dither_key": sampling.dither_key(9, first)}
     fixed = {"steps": steps, "step_cycles": period, "last_stage": 5, "stage_steps": 4}
-    await _restart(dut, dut.stepper__settings, extra_fraction_bits=fineness, **position, **fixed)
+    await _restart(dut, dut.stepper__settings, extra_fraction_bits=extra_bits, **position, **fixed)
     while not dut.stepper__start.value:
         await cycles(dut)
-    dithers = sampling.dithers(9, first, first + steps, DITHER_BITS + fineness).tolist()
+    dithers = sampling.dithers(9, first, first + steps, DITHER_BITS + extra_bits).tolist()
     for stage, dither in zip(schedule.stages(first, first + steps).tolist(), dithers, strict=True):
         assert dut.stepper__start.value and dut.stepper__stage.value == stage
         await cycles(dut, DITHER_DELAY + 1)
-        assert dut.stepper__dither.value == (2 * dither + 1) << MAX_FINENESS - fineness
+        assert dut.stepper__dither.value == (2 * dither + 1) << MAX_EXTRA_FRACTION_BITS - extra_bits
         await cycles(dut, period - DITHER_DELAY - 1)
     assert dut.stepper__finished.value and not dut.stepper__start.value
 

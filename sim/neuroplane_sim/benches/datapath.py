@@ -14,20 +14,21 @@ from neuroplane_hdl.instructions import (
 )
 from neuroplane_hdl.lane import CONTROL_STAGES, Multiplicand, lane_control
 from neuroplane_hdl.timing import SHARED_LAG, WRITE_ADDRESS_LAG, LaneStage, ScalarStage
+from neuroplane_reference import golden
 from neuroplane_reference.formats import (
+    DERIVATIVE_SHIFT,
     DITHER_BITS,
     ERROR_GAIN_BITS,
     FRACTION_BITS,
-    MAX_FINENESS,
+    MAX_EXTRA_FRACTION_BITS,
     OPERAND_MAX,
-    SLOPE_SHIFT,
     TABLE_SIZE,
     WORD_MAX,
     WORD_MIN,
 )
+from neuroplane_reference.random_jobs import extreme_words
 from neuroplane_reference.tables import TANH
 
-from . import golden
 from .drivers import cycles, start
 from .parts import GEOMETRY, bits
 
@@ -86,19 +87,19 @@ async def lane(dut: Any) -> None:
     random = np.random.default_rng(1)
     await start(dut, dut.lane__control, dut.lane__previous_sum, dut.lane__dither)
     dut.lane__selected.value = 1
-    weights = golden.extreme_words(random, 200)
+    weights = extreme_words(random, 200)
     store = {"store": 1, "clear": 1, "write": 1}
     await _lane(
         dut, [{**store, "write_row": row, "operand": weight} for row, weight in enumerate(weights)]
     )
 
-    for fineness in range(MAX_FINENESS + 1):
+    for extra_bits in range(MAX_EXTRA_FRACTION_BITS + 1):
         steps, operands = (
-            golden.extreme_words(random, 200),
-            golden.extreme_words(random, 200, OPERAND_MAX - 1),
+            extreme_words(random, 200),
+            extreme_words(random, 200, OPERAND_MAX - 1),
         )
-        dither = int(random.integers(1 << DITHER_BITS + fineness))
-        dut.lane__dither.value = (2 * dither + 1) << MAX_FINENESS - fineness
+        dither = int(random.integers(1 << DITHER_BITS + extra_bits))
+        dut.lane__dither.value = (2 * dither + 1) << MAX_EXTRA_FRACTION_BITS - extra_bits
         update = {
             "multiplicand": Multiplicand.ERROR,
             **dict.fromkeys(("load", "keep_weight", "dithered", "clear", "write"), 1),
@@ -111,13 +112,13 @@ async def lane(dut: Any) -> None:
                     "read_row": row,
                     "write_row": row,
                     "error": step,
-                    "operand": operand >> fineness,
+                    "operand": operand >> extra_bits,
                 }
                 for row, (step, operand) in enumerate(zip(steps, operands, strict=True))
             ],
         )
         weights = [
-            golden.updated(*each, dither, fineness)
+            int(golden.updated(*each, dither, extra_bits))
             for each in zip(weights, steps, operands, strict=True)
         ]
         one = {"operand": 1 << FRACTION_BITS, "multiplicand": Multiplicand.WEIGHT, "clear": 1}
@@ -125,10 +126,13 @@ async def lane(dut: Any) -> None:
         assert [total >> FRACTION_BITS for total in read] == weights
 
         for limit in (40, WORD_MAX):
-            operands = golden.extreme_words(random, 200, limit)
+            operands = extreme_words(random, 200, limit)
             for terms, total in enumerate(await _lane(dut, _dot(operands)), 1):
                 rounded = np.clip(total >> FRACTION_BITS, WORD_MIN, WORD_MAX)
-                assert rounded == golden.dot(weights[:terms], operands[:terms])
+                assert (
+                    rounded
+                    == golden.dot(np.array([weights[:terms]]), np.array(operands[:terms]))[0]
+                )
 
 
 async def _scalar(dut: Any, operations: list[Operation]) -> list[int]:
@@ -158,7 +162,7 @@ async def scalar_unit(dut: Any) -> None:
     dut.scalar__selected.value = 1
     for target, table in (
         (Target.VALUE_TABLE, TANH.values),
-        (Target.DERIVATIVE_TABLE, TANH.slopes),
+        (Target.DERIVATIVE_TABLE, TANH.derivatives),
     ):
         load = {"source": Source.SHARED, "target": target}
         await _scalar(
@@ -166,9 +170,7 @@ async def scalar_unit(dut: Any) -> None:
         )
 
     operations, expected = [], []
-    for total, shared in zip(
-        golden.extreme_words(random, 3000), golden.extreme_words(random, 3000), strict=True
-    ):
+    for total, shared in zip(extreme_words(random, 3000), extreme_words(random, 3000), strict=True):
         stored, subtract = int(random.integers(-4096, 4096)), int(random.integers(2))
         total <<= int(random.integers(8, 16))
         sources = {
@@ -176,8 +178,12 @@ async def scalar_unit(dut: Any) -> None:
             Source.MEMORY: stored,
             Source.SHARED: shared,
         }
-        slope = int(TANH.slopes[(stored >> SLOPE_SHIFT) + TABLE_SIZE // 2])
-        factors = {Factor.ONE: 1 << FRACTION_BITS, Factor.DERIVATIVE: slope, Factor.SHARED: shared}
+        derivative = int(TANH.derivatives[(stored >> DERIVATIVE_SHIFT) + TABLE_SIZE // 2])
+        factors = {
+            Factor.ONE: 1 << FRACTION_BITS,
+            Factor.DERIVATIVE: derivative,
+            Factor.SHARED: shared,
+        }
         source, factor, finish = (
             list(each)[random.integers(3)] for each in (sources, factors, Finish)
         )
@@ -185,8 +191,8 @@ async def scalar_unit(dut: Any) -> None:
         value = golden.subtract(shared, sources[source]) if subtract else sources[source]
         value = golden.multiply(value, factors[factor] << ERROR_GAIN_BITS * gain)
         finishes = {
-            Finish.RECTIFY: max(value, 0),
-            Finish.TABLE: TANH.values[golden.activation_index(value)],
+            Finish.RECTIFY: np.maximum(value, 0),
+            Finish.TABLE: golden.look_up(TANH.values, value),
         }
         expected.append(int(finishes.get(finish, value)))
         function = {

@@ -18,9 +18,9 @@ from neuroplane_reference import sampling
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob, ScoreJob
+from neuroplane_reference.shuffle import counter_at, visits
 
 from ..base import Advance, Device, unwatched
-from ..cpu.shuffle import counter_at, visits
 from .compiler.hebbian import compile_hebbian
 from .compiler.maps import compile_map, compile_search, units_at
 from .compiler.networks import compile_forward, compile_network
@@ -55,7 +55,7 @@ def _position(job: Job, step: int) -> dict[str, int]:
     schedule = job.schedule
     return {
         "dither_key": sampling.dither_key(job.seed, step),
-        "extra_fraction_bits": schedule.fineness,
+        "extra_fraction_bits": schedule.extra_fraction_bits,
         "stage": schedule.stages(step, step + 1)[0],
         "last_stage": len(schedule.rates) - 1,
         "stage_steps": schedule.stage_steps,
@@ -211,7 +211,7 @@ class ArrayDevice(Device):
             return self._loaded[2]
         program = self._compile(job, restarts)
         self._install(program)
-        stages = np.stack([job.schedule.rates, job.schedule.reaches], axis=1)
+        stages = np.stack([job.schedule.rates, job.schedule.inverse_squared_radii], axis=1)
         self.link.write(wire.address(Space.SCHEDULE), stages)
         if self._holds(job):
             self._write_rows(program, job.rows)

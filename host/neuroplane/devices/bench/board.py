@@ -24,14 +24,14 @@ def full_size_simulator(board: "Board") -> ArrayDevice:
 
 def _link_seconds(transfers: list[int], most_words: int) -> float:
     requests = sum(-(-words // most_words) for words in transfers)
-    framing = wire.REQUEST_HEADER.size + wire.REPLY_HEADER.size + 2 * (wire.CHECK.size + 2)
+    framing = wire.REQUEST_HEADER.size + wire.REPLY_HEADER.size + 2 * (wire.CRC.size + 2)
     # Two byte values in 256 take an escape.
     sent = (2 * sum(transfers) + framing * requests) * (1 + 2 / 256)
     return sent * 10 / wire.BAUD + requests * _TURNAROUND_SECONDS
 
 
 def board_figures(device: ArrayDevice, clock_hz: int, workload: Workload) -> dict[str, Any]:
-    job, _ = workload.exercise(_SIMULATED_STEPS, _SIMULATED_ROWS)
+    job, _ = workload.test_job(_SIMULATED_STEPS, _SIMULATED_ROWS)
     cycles = device.time_steps(job, workload.restarts, _SIMULATED_STEPS) / _SIMULATED_STEPS
     program, weights = device.transfers(job, workload.restarts)
     most = wire.most_words(device.geometry.transfer_words)

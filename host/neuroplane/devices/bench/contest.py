@@ -20,7 +20,7 @@ _FEWEST_STEPS = 256
 
 def neuroplane(workload: Workload, threads: int = 1) -> Contestant:
     def prepare(steps: int) -> Run:
-        job, weights = workload.exercise(steps)
+        job, weights = workload.test_job(steps)
 
         def run() -> int:
             with CpuDevice(threads) as device:

@@ -20,7 +20,7 @@ _RATE = 0.02
 
 
 def _rows(workload: Workload, dtype: type = np.float32) -> np.ndarray:
-    return to_float(workload.exercise(1)[0].rows).astype(dtype)
+    return to_float(workload.test_job(1)[0].rows).astype(dtype)
 
 
 def _jax(workload: NetworkLoad, restart_axis: int, steps: int) -> Run:

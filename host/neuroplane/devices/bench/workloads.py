@@ -17,7 +17,7 @@ class NetworkLoad:
     sizes: tuple[int, ...]
     restarts: int = 32
 
-    def exercise(self, steps: int, rows: int = ROWS) -> TestJob:
+    def test_job(self, steps: int, rows: int = ROWS) -> TestJob:
         return random_network_job(self.sizes, self.restarts, rows, stage_steps=max(1, steps // 16))
 
     @property
@@ -37,7 +37,7 @@ class MapLoad:
     radii: tuple[float, float]
     restarts = 1
 
-    def exercise(self, steps: int, rows: int = ROWS) -> TestJob:
+    def test_job(self, steps: int, rows: int = ROWS) -> TestJob:
         grid = Grid(self.side, self.side)
         return random_map_job(
             grid, self.columns, self.shape, self.radii, rows, stage_steps=max(1, steps // 16)

@@ -1,17 +1,17 @@
 """The array's arithmetic on vectors of words: exact sums, rounded products, dithered updates."""
 
 import numpy as np
-from numba import njit
 
+from neuroplane.jit import inlined
 from neuroplane_reference.formats import (
     ACTIVATION_SHIFT,
+    DERIVATIVE_MIDDLE,
+    DERIVATIVE_SHIFT,
     DITHER_BITS,
     FRACTION_BITS,
     HALF,
     ONE,
     OPERAND_HEADROOM_BITS,
-    SLOPE_MIDDLE,
-    SLOPE_SHIFT,
     TABLE_SIZE,
     UPDATE_SHIFT,
     Words,
@@ -19,10 +19,6 @@ from neuroplane_reference.formats import (
 
 from . import vectors as v
 from .vectors import WIDTH, Sums, Vector
-
-# Inlined, because a call would spill every vector register. Nothing here allocates.
-inlined = njit(cache=True, nogil=True, forceinline=True, _nrt=False)
-compiled = njit(cache=True, nogil=True, _nrt=False)
 
 # The longest sum whose high parts are certain to fit 32 bits.
 MAX_TERMS = 8000
@@ -118,39 +114,40 @@ def look_up(table: Words, indices: Words, results: Words, first: int, count: int
 
 
 @inlined
-def slope(output: Vector, tilt: int, lift: int) -> Vector:
-    """The entry of an activation's table of slopes."""
+def derivative(output: Vector, linear_term: int, constant_term: int) -> Vector:
+    """The entry of an activation's table of derivatives."""
     middle = v.add(
-        v.shift_left(v.shift_right(output, SLOPE_SHIFT), SLOPE_SHIFT), v.splat(SLOPE_MIDDLE)
+        v.shift_left(v.shift_right(output, DERIVATIVE_SHIFT), DERIVATIVE_SHIFT),
+        v.splat(DERIVATIVE_MIDDLE),
     )
     # Three bits of shifting turn the 15 that multiply_high drops into FRACTION_BITS.
     product = v.multiply_high(
-        v.shift_left(middle, 2), v.shift_left(v.subtract(v.splat(tilt), middle), 1)
+        v.shift_left(middle, 2), v.shift_left(v.subtract(v.splat(linear_term), middle), 1)
     )
-    return v.add(product, v.splat(lift))
+    return v.add(product, v.splat(constant_term))
 
 
 @inlined
-def update_operand(operand: Vector, fineness: int) -> Vector:
+def update_operand(operand: Vector, extra_bits: int) -> Vector:
     """Drop the bits that the hardware drops, and align the rest for `updated`."""
-    return v.shift_left(v.shift_right(operand, fineness), fineness + OPERAND_HEADROOM_BITS)
+    return v.shift_left(v.shift_right(operand, extra_bits), extra_bits + OPERAND_HEADROOM_BITS)
 
 
 @inlined
-def updated(weight: Vector, step: Vector, aligned: Vector, dither: int, fineness: int) -> Vector:
-    """weight + ((step * (operand >> fineness) + dither word) >> 16), saturated.
+def updated(weight: Vector, step: Vector, aligned: Vector, dither: int, extra_bits: int) -> Vector:
+    """weight + ((step * (operand >> extra_bits) + dither word) >> 16), saturated.
 
     The dither word is `dither`, then a one, then zeros. That one is `multiply_high`'s rounding.
     """
     change = v.add(v.multiply_high(step, aligned), v.splat(dither))
     return v.add(
-        weight, v.multiply_floor(change, v.splat(1 << UPDATE_SHIFT - DITHER_BITS - fineness))
+        weight, v.multiply_floor(change, v.splat(1 << UPDATE_SHIFT - DITHER_BITS - extra_bits))
     )
 
 
 @inlined
 def update_row(
-    weights: Words, at: int, step: Vector, aligned: Words, count: int, dither: int, fineness: int
+    weights: Words, at: int, step: Vector, aligned: Words, count: int, dither: int, extra_bits: int
 ) -> None:
     """`updated` for `count` weights, four at a time where it can, which LLVM will not do itself."""
     for first in range(0, count - 3, 4):
@@ -158,11 +155,13 @@ def update_row(
             v.store(
                 weights,
                 at + term,
-                updated(v.load(weights, at + term), step, v.load(aligned, term), dither, fineness),
+                updated(
+                    v.load(weights, at + term), step, v.load(aligned, term), dither, extra_bits
+                ),
             )
     for term in range(count & -4, count):
         v.store(
             weights,
             at + term,
-            updated(v.load(weights, at + term), step, v.load(aligned, term), dither, fineness),
+            updated(v.load(weights, at + term), step, v.load(aligned, term), dither, extra_bits),
         )

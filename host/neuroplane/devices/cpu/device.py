@@ -1,4 +1,4 @@
-"""The golden model as a device."""
+"""The vector kernels as a device."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,18 +11,19 @@ from neuroplane.errors import CapacityError
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob, ScoreJob
+from neuroplane_reference.shuffle import visits
 
 from ..base import Advance, Device, unwatched
 from . import backprop, hebbian, kohonen, scoring
 from .arithmetic import MAX_TERMS
-from .folding import folds_for
-from .shuffle import visits
+from .folding import lanes_per_restart
+from .shuffle import permutations
 from .vectors import WIDTH
 
 # Compiled code cannot be interrupted, so it is given about this many weight updates at a time.
 _UPDATES_AT_A_TIME = 1 << 26
 
-_MODELS: dict[type, Callable[[Any, Words, int, Indices], Words]] = {
+_KERNELS: dict[type, Callable[[Any, Words, int, Indices], Words]] = {
     NetworkJob: backprop.train,
     ScoreJob: scoring.train,
     MapJob: kohonen.train,
@@ -53,9 +54,9 @@ class CpuDevice(Device):
         size = self._group_size(job, len(weights))
         groups = [weights[first : first + size] for first in range(0, len(weights), size)]
         most = max(1, _UPDATES_AT_A_TIME // max(weights.shape[1], 500))
-        for step, order in visits(job.seed, len(job.rows), start, stop, most):
+        for step, order in visits(job.seed, len(job.rows), start, stop, most, permutations):
             running = [
-                self._pool.submit(_MODELS[type(job)], job, group, step, order) for group in groups
+                self._pool.submit(_KERNELS[type(job)], job, group, step, order) for group in groups
             ]
             groups = [future.result() for future in running]
             advance(len(order))
@@ -65,8 +66,8 @@ class CpuDevice(Device):
         """Half a vector of restarts takes about half the time if the first layer is most of it."""
         if isinstance(job, NetworkJob) and restarts <= self._threads * WIDTH // 2:
             network = job.network
-            folds = folds_for(network, WIDTH // 2) > 1
-            if folds and network.layer_starts[1] >= 0.75 * network.weight_count:
+            lanes_each = lanes_per_restart(network, WIDTH // 2) > 1
+            if lanes_each and network.layer_starts[1] >= 0.75 * network.weight_count:
                 return WIDTH // 2
         return WIDTH
 

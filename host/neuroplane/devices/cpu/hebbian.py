@@ -1,7 +1,8 @@
-"""The golden model of MLHL and CMLHL, one restart a lane."""
+"""MLHL and CMLHL, one restart a lane."""
 
 import numpy as np
 
+from neuroplane.jit import compiled, inlined
 from neuroplane_reference.formats import ONE, WORD_MAX, Indices, Words
 from neuroplane_reference.jobs import HebbianJob
 
@@ -9,10 +10,8 @@ from . import vectors as v
 from .arithmetic import (
     PAIR,
     activation_index,
-    compiled,
     dot,
     empty_vectors,
-    inlined,
     look_up,
     multiply,
     to_vectors,
@@ -33,7 +32,7 @@ def _settle(lateral: Words, outputs: Words, scratch: Words) -> None:
         v.store(outputs, output, v.load(scratch, output))
 
 
-@compiled
+@compiled(allocates=False)
 def _train(
     vectors: tuple[Words, Words, Words, Words, Words],
     power_table: Words,
@@ -43,7 +42,7 @@ def _train(
     schedule: tuple[Words, Words, int],
 ) -> None:
     weights, lateral, inputs, outputs, scratch = vectors
-    rates, dithers, fineness = schedule
+    rates, dithers, extra_bits = schedule
     columns, count = len(inputs), len(outputs) - 1
     for step in range(len(order)):
         for column in range(columns):
@@ -59,10 +58,10 @@ def _train(
         look_up(power_table, scratch, scratch, 0, columns)
 
         for column in range(columns):
-            v.store(scratch, column, update_operand(v.load(scratch, column), fineness))
+            v.store(scratch, column, update_operand(v.load(scratch, column), extra_bits))
         for output in range(count):
             size = multiply(v.load(outputs, output), v.splat(rates[step]))
-            update_row(weights, output * columns, size, scratch, columns, dithers[step], fineness)
+            update_row(weights, output * columns, size, scratch, columns, dithers[step], extra_bits)
 
 
 def train(job: HebbianJob, weights: Words, start: int, order: Indices) -> Words:
@@ -72,7 +71,7 @@ def train(job: HebbianJob, weights: Words, start: int, order: Indices) -> Words:
         job.outputs + 1
     ):
         raise ValueError(f"these weights do not map {columns} columns to {job.outputs} outputs")
-    schedule = job.rates(start, stop), job.dithers(start, stop), job.schedule.fineness
+    schedule = job.rates(start, stop), job.dithers(start, stop), job.schedule.extra_fraction_bits
     lateral = to_vectors(np.tile(job.lateral.ravel(), (WIDTH, 1)))
     inputs, outputs = empty_vectors(columns), empty_vectors(job.outputs + 1)
     outputs[-1] = ONE

@@ -1,10 +1,11 @@
-"""The golden model of a self-organising map, one unit a lane."""
+"""Self-organising maps, one unit a lane."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neuroplane.jit import compiled, inlined
 from neuroplane_reference.formats import (
     ACTIVATION_SHIFT,
     FRACTION_BITS,
@@ -19,7 +20,7 @@ from neuroplane_reference.formats import (
 from neuroplane_reference.jobs import MapJob
 
 from . import vectors as v
-from .arithmetic import PAIR, compiled, empty_vectors, inlined, update_operand, updated
+from .arithmetic import PAIR, empty_vectors, update_operand, updated
 from .vectors import WIDTH
 
 Pairs = NDArray[np.int32]
@@ -158,7 +159,7 @@ def _winner(search: _Search, row: Pairs, barred: int) -> int:
 
 
 @inlined
-def _begin_stage(near: _Neighbours, rate: int, reach: int) -> None:
+def _begin_stage(near: _Neighbours, rate: int, inverse_radius: int) -> None:
     middle = TABLE_SIZE // 2
     parities, row_offsets, column_offsets = near.steps.shape
     for parity in range(parities):
@@ -166,7 +167,9 @@ def _begin_stage(near: _Neighbours, rate: int, reach: int) -> None:
             near.row_moves[parity, row] = False
             for column in range(column_offsets):
                 index = (
-                    near.distances[parity, row, column] * reach >> GRID_SHIFT >> ACTIVATION_SHIFT
+                    near.distances[parity, row, column] * inverse_radius
+                    >> GRID_SHIFT
+                    >> ACTIVATION_SHIFT
                 )
                 factor = near.kernel[middle + max(-middle, min(index, middle - 1))]
                 step = (np.int64(factor) * rate + HALF) >> FRACTION_BITS
@@ -214,7 +217,7 @@ def _move(search: _Search, near: _Neighbours, row: Pairs, winner: int, dither: i
             v.store(near.unit_steps, PAIR * block + 1, v.splat(0))
 
 
-@compiled
+@compiled(allocates=False)
 def _train(
     search: _Search,
     near: _Neighbours,
@@ -222,15 +225,19 @@ def _train(
     order: Indices,
     schedule: tuple[Words, Words, Words],
 ) -> None:
-    rates, reaches, dithers = schedule
+    rates, inverse_radii, dithers = schedule
     for step in range(len(order)):
-        if step == 0 or rates[step] != rates[step - 1] or reaches[step] != reaches[step - 1]:
-            _begin_stage(near, rates[step], reaches[step])
+        if (
+            step == 0
+            or rates[step] != rates[step - 1]
+            or inverse_radii[step] != inverse_radii[step - 1]
+        ):
+            _begin_stage(near, rates[step], inverse_radii[step])
         row = rows[order[step]]
         _move(search, near, row, _winner(search, row, -1), dithers[step])
 
 
-@compiled
+@compiled(allocates=False)
 def _rank(search: _Search, rows: Pairs, nearest: Indices) -> None:
     for index in range(len(rows)):
         barred = np.int64(-1)
@@ -262,8 +269,8 @@ def train(job: MapJob, weights: Words, start: int, order: Indices) -> Words:
     if weights.min() < 0 or weights.max() > MAP_MAX:
         raise ValueError("a map's weights must lie between 0 and 1")
     search, near = _search(weights.reshape(units, columns), MAP_MAX), _neighbours(job)
-    reaches = job.schedule.reaches[job.schedule.stages(start, stop)]
-    schedule = job.rates(start, stop), reaches, job.dithers(start, stop)
+    inverse_radii = job.schedule.inverse_squared_radii[job.schedule.stages(start, stop)]
+    schedule = job.rates(start, stop), inverse_radii, job.dithers(start, stop)
     # Only the rows that are visited, so that a short call on a long table stays cheap.
     rows, order = (
         (job.rows[order], np.arange(len(order)))

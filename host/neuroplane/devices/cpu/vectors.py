@@ -1,4 +1,4 @@
-"""Sixteen words as one Numba value, so that the golden model runs in the CPU's vector registers.
+"""Sixteen words as one Numba value, so that the kernels run in the CPU's vector registers.
 
 The operations are plain LLVM vector instructions and compile for any CPU. They can only be called
 from compiled code. Arrays are C-contiguous int16, indexed in whole vectors, without bounds checks.

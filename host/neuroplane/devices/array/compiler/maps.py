@@ -54,7 +54,8 @@ class _Window:
 def _window(job: MapJob, geometry: Geometry) -> _Window | None:
     """None if a step may move units in nearly every pass."""
     grid, lanes = job.neighbourhood.grid, geometry.total_lanes
-    rows, row_span = np.arange(grid.rows), job.neighbourhood.rows_reached(job.schedule.reaches)
+    rows = np.arange(grid.rows)
+    row_span = job.neighbourhood.rows_reached(job.schedule.inverse_squared_radii)
     lowest = np.maximum(rows - row_span, 0) * grid.columns // lanes
     highest = (np.minimum(rows + row_span + 1, grid.rows) * grid.columns - 1) // lanes
     passes, all_passes = int((highest - lowest).max()) + 1, -(-grid.units // lanes)

@@ -128,7 +128,7 @@ def compile_network(job: NetworkJob, restarts: int, geometry: Geometry) -> Progr
 def _tables(network: Network) -> dict[int, Words]:
     return {
         everywhere(Space.VALUE_TABLE): network.activation.values,
-        everywhere(Space.DERIVATIVE_TABLE): network.activation.slopes,
+        everywhere(Space.DERIVATIVE_TABLE): network.activation.derivatives,
     }
 
 

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neuroplane.jit import compiled, inlined
 from neuroplane_reference.formats import Floats, Indices
 
 from .curve import FAR, clip
-from .plane import Mask, compiled, hull_of, inlined, offsets_from, within
+from .plane import Mask, hull_of, offsets_from, within
 
 _AXES = 24
 _BINS = 128

@@ -1,15 +1,12 @@
 """Convex hulls and distances in the plane. Point arrays are C-contiguous float64, (count, 2)."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from neuroplane.jit import compiled, inlined
 from neuroplane_reference.formats import Floats
 
 Mask = NDArray[np.bool_]
-
-compiled = njit(cache=True, nogil=True)
-inlined = njit(cache=True, nogil=True, forceinline=True)
 
 # Clouds are scaled to a radius of one. Anything closer than this touches.
 TOUCHING = 1e-9

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import Delaunay
 
+from neuroplane.jit import compiled
 from neuroplane_reference.formats import Floats, Indices
 
 from .curve import FAR, Curve
-from .plane import TOUCHING, Mask, compiled, turn
+from .plane import TOUCHING, Mask, turn
 
 _GHOSTS = 24
 _GHOST_RADIUS = 4.0

@@ -1,0 +1,161 @@
+"""Each kernel of the cpu device against the golden model."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from neuroplane.devices.cpu import WIDTH, forward, nearest_units
+from neuroplane.devices.cpu.shuffle import permutations
+from neuroplane_reference import golden, shuffle
+from neuroplane_reference.formats import MAP_MAX, ONE, OPERAND_MAX, WORD_MAX, WORD_MIN
+from neuroplane_reference.grid import Grid
+from neuroplane_reference.jobs import Network, Schedule, ScoreJob
+from neuroplane_reference.neighbourhoods import SHAPES
+from neuroplane_reference.random_jobs import (
+    extreme_words,
+    random_hebbian_job,
+    random_map_job,
+    random_network_job,
+)
+from neuroplane_reference.tables import ACTIVATIONS
+
+seeds = st.integers(0, 1000)
+starts = st.integers(0, 60) | st.integers(0, 10**9)
+restarts = st.sampled_from([1, 2, 3, 5, WIDTH // 2, WIDTH, WIDTH + 1])
+layer_sizes = st.integers(1, 20) | st.sampled_from([32, 33, 70, 150])
+networks = st.builds(
+    Network,
+    st.lists(layer_sizes, min_size=2, max_size=5).map(tuple),
+    st.sampled_from(list(ACTIVATIONS.values())),
+    st.booleans(),
+)
+ranges = st.sampled_from(["ordinary", "extreme", "rails"])
+
+
+def spread(words, how, seed, limit=WORD_MAX):
+    """`words` as they are, or others of their shape that make sums and updates saturate."""
+    random, low = np.random.default_rng(seed), WORD_MIN if limit == WORD_MAX else -limit
+    if how == "extreme":
+        extremes = np.reshape(extreme_words(random, words.size, limit), words.shape)
+        return extremes.clip(low).astype(np.int16)
+    return random.choice(np.int16([low, limit]), words.shape) if how == "rails" else words
+
+
+def network_job(network, count, rate, weight_range, row_range, seed):
+    job, weights = random_network_job(network.sizes, count, seed=seed, rate=rate, stage_steps=3)
+    inputs, targets = np.hsplit(job.rows, [network.sizes[0]])
+    rows = [spread(inputs, row_range, seed, OPERAND_MAX), spread(targets, row_range, seed)]
+    return replace(job, network=network, rows=np.hstack(rows)), spread(weights, weight_range, seed)
+
+
+def agree(cpu, job, weights, start, steps):
+    np.testing.assert_array_equal(
+        cpu.train(job, weights, start, start + steps),
+        golden.train(job, weights, start, start + steps),
+    )
+
+
+@given(networks, restarts, st.sampled_from([0.002, 0.05, 0.1, 1.9]), ranges, ranges, starts, seeds)
+def test_backpropagation(cpu, network, count, rate, weight_range, row_range, start, seed):
+    agree(cpu, *network_job(network, count, rate, weight_range, row_range, seed), start, 12)
+
+
+@given(networks, restarts, ranges, ranges, seeds)
+def test_the_forward_pass_to_every_layer(network, count, weight_range, row_range, seed):
+    job, weights = network_job(network, count, 0.02, weight_range, "ordinary", seed)
+    inputs = spread(job.rows[: 1 + seed % 40, : network.sizes[0]], row_range, seed)
+    for layer in (None, *range(1, len(network.sizes))):
+        np.testing.assert_array_equal(
+            forward(network, weights, inputs, layer),
+            golden.forward(network, weights, inputs, layer),
+        )
+
+
+def test_sums_that_pass_32_bits_on_the_way_still_cancel():
+    network = Network((128, 1), linear_output=True)
+    weights = np.int16([[WORD_MIN] * 64 + [WORD_MAX] * 64 + [0]])
+    inputs = np.int16([WORD_MIN, -ONE, ONE, -2 * ONE])[:, None].repeat(128, axis=1)
+    for count in (1, WIDTH):
+        outputs = forward(network, weights.repeat(count, axis=0), inputs)
+        assert outputs[-1, :, 0].tolist() == [512, 64, -64, 128]
+
+
+@given(networks, restarts, ranges, ranges, st.integers(0, 3), st.integers(0, 150), seeds)
+def test_scoring(cpu, network, count, weight_range, row_range, extra_bits, start, seed):
+    job, weights = network_job(network, count, 0.02, weight_range, row_range, seed)
+    rates = (WORD_MAX >> np.arange(13)).astype(np.int16)
+    schedule = Schedule(rates, rates, 10, extra_bits)
+    job = ScoreJob(rows=job.rows, schedule=schedule, seed=seed, network=network)
+    accumulators = np.full((count, network.sizes[-1]), WORD_MIN, np.int16)
+    agree(cpu, job, np.hstack([weights, accumulators]), start, 20)
+
+
+@given(st.integers(1, 14), st.integers(2, 14), st.sampled_from([1, 2, 7, 130, 301]), seeds)
+def test_the_nearest_two_units_with_many_ties(rows, columns, width, seed):
+    random = np.random.default_rng(seed)
+    codebook = (random.integers(0, 2, (rows * columns, width)) * MAP_MAX).astype(np.int16)
+    asked = (random.integers(-1, 3, (9, width)) * MAP_MAX).astype(np.int16)
+    np.testing.assert_array_equal(
+        nearest_units(codebook, asked, 2), golden.nearest_units(codebook, asked, 2)
+    )
+
+
+@given(
+    st.builds(Grid, st.sampled_from([2, 4, 14]), st.integers(1, 19), st.booleans(), st.booleans()),
+    st.sampled_from([1, 2, 7, 16, 64, 131]),
+    st.sampled_from(SHAPES),
+    st.sampled_from([(0.3, 0.3), (1.45, 1.45), (9, 0.7)]),
+    st.booleans(),
+    starts,
+    seeds,
+)
+def test_maps(cpu, grid, columns, shape, radii, corners, start, seed):
+    job, weights = random_map_job(grid, columns, shape, radii, seed=seed, stage_steps=4)
+    if corners:
+        rows, weights = ((w > MAP_MAX // 2) * np.int16(MAP_MAX) for w in (job.rows, weights))
+        job = replace(job, rows=rows)
+    agree(cpu, job, weights, start, 30)
+
+
+@given(
+    layer_sizes,
+    st.integers(1, 9),
+    st.sampled_from([1, 1.5, 4]),
+    st.integers(0, 3),
+    restarts,
+    ranges,
+    starts,
+    seeds,
+)
+def test_hebbian_learning(cpu, columns, outputs, power, lateral_steps, count, how, start, seed):
+    job, weights = random_hebbian_job(columns, outputs, power, lateral_steps, count, seed)
+    agree(
+        cpu, replace(job, rows=spread(job.rows, how, seed)), spread(weights, how, seed), start, 20
+    )
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(0, 5), st.integers(0, 14))
+def test_the_shuffle(key, epochs, bits):
+    np.testing.assert_array_equal(
+        permutations(key, epochs, 2**bits - 1), shuffle.permutations(key, epochs, 2**bits - 1)
+    )
+
+
+def test_a_cpu_without_avx2_gives_the_same_bits(tmp_path):
+    script = """
+from neuroplane import open_device
+from neuroplane_reference.random_jobs import *
+for job, weights in (random_network_job((5, 18, 3), rate=1.5), random_map_job(Grid(9, 9), 5)):
+    print(open_device().train(job, weights, 0, 500).tolist())
+"""
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    native, plain = (
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | extra)
+        for extra in ({}, generic)
+    )
+    assert native == plain
