@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from neuroplane.cli.main import main
-from neuroplane.cli.options import parser
+from neuroplane.cli.main import main, neuroplane
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -38,7 +37,8 @@ def test_the_slow_commands_are_well_formed():
     commands = re.findall(r"^(?:pixi run )?neuroplane (.*)", texts, re.M)
     assert commands
     for command in commands:
-        parser().parse_args(shlex.split(command, comments=True))
+        name, *argv = shlex.split(command, comments=True)
+        assert neuroplane.commands[name].make_context(name, argv).params
 
 
 def test_links_lead_somewhere():

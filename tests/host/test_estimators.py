@@ -33,6 +33,7 @@ SAVED = Path(__file__).with_name("saved_models")
         Projection(epochs=5, restarts=2),
         NetworkRegressor(epochs=40, restarts=2),
         NetworkClassifier(epochs=40, restarts=2),
+        FactorMiner(epochs=2, restarts=2),
     ],
 )
 def test_scikit_learns_checks(estimator, check):

@@ -155,7 +155,7 @@ def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
     bench.tab("Train")
     bench.choose("Device", "sim")
     bench.train()
-    expect(page.locator(".command")).to_contain_text("--device=sim")
+    expect(page.locator(".command")).to_contain_text("--device sim")
     assert bench.text(".digest") == digest
 
     bench.tab("Train")
@@ -218,7 +218,7 @@ def test_every_other_method(bench, cli):
     bench.train()
     expect(page.locator(".row-count")).to_have_text("100 feasible rows")
     bench.drag(".limit >> nth=1", (0.999, 0.5), (0.2, 0.5))
-    expect(page.locator(".command")).to_contain_text("--where=settling_time<=")
+    expect(page.locator(".command")).to_contain_text("--where 'settling_time<=")
     bench.shot("segments")
     feasible = cli(*shlex.split(bench.text(".command"))[1:]).result["feasible_rows"]
     assert 0 < len(feasible) < 100

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from neuroplane.errors import InputError
 from neuroplane_reference.formats import Indices
 
-from ..errors import InputError
-from .tables.columns import label_text
-from .tables.table import find_name
+from .names import find_name
+from .tables.column import label_text
 
 
 def natural_key(name: Any) -> list[Any]:

@@ -75,9 +75,9 @@ class Scaling:
         offsets = filled(values, self.fill) - (self.low + self.high) / 2
         return np.asarray((offsets * self._gain + sum(self.span) / 2)[:, self.order])
 
-    def words(self, values: Floats, reach: float = 0.0) -> Words:
-        """Clipped to the span, widened by `reach` at both ends."""
-        limits = self.span[0] - reach, self.span[1] + reach
+    def words(self, values: Floats, margin: float = 0.0) -> Words:
+        """Clipped to the span, widened by `margin` at both ends."""
+        limits = self.span[0] - margin, self.span[1] + margin
         words = np.empty(values.shape, np.int16)
         rows = max(1, _CELLS_AT_A_TIME // values.shape[1])
         for first in range(0, len(values), rows):

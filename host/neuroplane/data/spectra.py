@@ -8,7 +8,6 @@ from neuroplane_reference.formats import Floats
 
 from .tables.numbers import parse
 
-NORMALISATIONS = ("columns", "spectra")
 _FEWEST_CHANNELS = 30
 
 

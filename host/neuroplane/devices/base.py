@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import Job, Network
+
+if TYPE_CHECKING:
+    from .workers import Workers
 
 Advance = Callable[[float], object]
 """Told how many more steps are done; a step that only some restarts have taken counts in part."""
@@ -22,6 +25,13 @@ class Device(ABC):
     @property
     def cycles(self) -> int | None:
         """Clock cycles spent in runs so far; None on the CPU."""
+        return None
+
+    def cycles_since(self, earlier: int | None) -> int | None:
+        return None if self.cycles is None else self.cycles - (earlier or 0)
+
+    def workers(self, count: int | None) -> "Workers | None":
+        """Processes that can each stand in for this device, with a cpu device of their own."""
         return None
 
     @abstractmethod

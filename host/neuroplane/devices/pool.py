@@ -90,6 +90,9 @@ class ClusterDevice(CpuDevice):
         super().__init__()
         self._workers = workers
 
+    def workers(self, count: int | None) -> Workers:
+        return self._workers
+
     def train(
         self, job: Job, weights: Words, start: int, stop: int, advance: Advance = unwatched
     ) -> Words:

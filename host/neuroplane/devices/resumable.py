@@ -15,6 +15,7 @@ from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import Job, Network
 
 from .base import Advance, Device, unwatched
+from .workers import Workers
 
 _log = logging.getLogger("neuroplane.device")
 
@@ -102,6 +103,9 @@ class ResumableDevice(Device):
                 *(f for f in self._folder.glob("*.npz") if f.stat().st_mtime < stale),
             ]:
                 file.unlink(missing_ok=True)
+
+    def workers(self, count: int | None) -> Workers | None:
+        return self._device.workers(count)
 
     def check(self, job: Job) -> None:
         self._device.check(job)

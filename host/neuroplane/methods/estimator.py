@@ -1,66 +1,74 @@
 """What all of Neuroplane's estimators share."""
 
-from collections.abc import Iterator, Sequence
+import inspect
+import logging
+from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral, Real
+from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from neuroplane_reference.formats import WORD_MAX, Floats, Words
+from neuroplane.data.scaling import Scaling
+from neuroplane.devices import Device, using
+from neuroplane.errors import InputError
+from neuroplane.options import check, options_of
+from neuroplane.wording import count, listing
+from neuroplane_reference.formats import Floats
 
-from ..data.scaling import Scaling
-from ..devices import Device, using
-from ..errors import InputError
 from .training import Trainer
 
-MAX_RESTARTS = 4096
-_PINNED_SHARE = 0.01
+_Class = TypeVar("_Class", bound=type)
 
 
-def check_whole(name: str, value: Any, low: int, high: int = 2**31, optional: bool = False) -> None:
-    if not (value is None and optional) and not (
-        isinstance(value, Integral) and low <= int(value) <= high
-    ):
-        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, got {value!r}")
+@dataclass_transform(eq_default=False)
+def with_parameters(cls: _Class) -> _Class:
+    """Makes the options that an estimator inherits its constructor's parameters, and its help."""
+    dataclass(eq=False, repr=False)(cls)
+    lines = [f"{option.name}: {option.description}" for option in options_of(cls)]
+    cls.__doc__ = "\n".join([inspect.cleandoc(cls.__doc__ or ""), "", *lines])
+    return cls
 
 
-def check_between(name: str, value: Any, low: float, high: float, optional: bool = False) -> None:
-    if not (value is None and optional) and not (
-        isinstance(value, Real) and low <= float(value) <= high
-    ):
-        raise InputError(f"{name} must be from {low:g} to {high:g}, got {value!r}")
+def draw_seed(random_state: Any) -> int:
+    """A number is the seed itself. None and a RandomState give one, as in scikit-learn."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    try:
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    except ValueError as error:
+        raise InputError(f"random_state: {error}") from error
 
 
-def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, got {value!r}")
+@dataclass(eq=False, kw_only=True)
+class _Running:
+    device: str | Device = "cpu"
+    verbose: bool = False
 
 
-def saturation_notes(weights: Words) -> list[str]:
-    pinned = float((np.abs(weights.astype(np.int32)) >= WORD_MAX - 8).mean())
-    if pinned < _PINNED_SHARE:
-        return []
-    return [
-        f"{pinned:.0%} of the weights are at their limit of ±8, which can hold training back. "
-        "A lower rate or fewer epochs would avoid it."
-    ]
+class Estimator(BaseEstimator, _Running):
+    """After `fit`: `seed_`, `weights_sha256_`, `cycles_` (None on the CPU) and `notes_`."""
 
-
-class Estimator(BaseEstimator):
-    """After `fit`: `weights_sha256_`, `cycles_` (None on the CPU) and `notes_` for the user."""
-
-    device: str | Device
-    random_state: int | None
-    verbose: bool
+    random_state: Any
     scaling_: Scaling
 
     saved_attributes: ClassVar[tuple[str, ...]]
     """What a model file holds, besides the parameters and the columns' names."""
+
+    @classmethod
+    def of(cls, settings: Any, device: str | Device) -> Self:
+        """With those of `settings` that are its parameters. Its progress shows if logs do."""
+        given = {option.name: getattr(settings, option.name, None) for option in options_of(cls)}
+        verbose = logging.getLogger("neuroplane").isEnabledFor(logging.INFO)
+        return cls(device=device, verbose=verbose).set_params(
+            **{name: value for name, value in given.items() if value is not None}
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -74,35 +82,33 @@ class Estimator(BaseEstimator):
         check_is_fitted(self)
         Model.of(self).save(path)
 
+    def describe_predictions(self, predicted: pd.DataFrame) -> str:
+        """A sentence about what `predict_frame` gave."""
+        return f"Predicted {listing(list(predicted))} for {count(len(predicted), 'row')}."
+
     def outside_range(self, X: Any) -> np.ndarray:
         """Which rows have a value beyond the range of the training rows."""
         values = self._new_values(X)
         return self.scaling_.outside(values)
 
-    @property
-    def _seed(self) -> int:
-        check_whole("the seed", self.random_state, 0, 2**63, optional=True)
-        return int(self.random_state or 0)
+    def _begin_fit(self, X: Any, reset: bool = True, fewest: int = 2) -> Floats:
+        """Checks the parameters and the rows, and draws the seed."""
+        check(self)
+        values = self._values(X, reset, fewest)
+        self.seed_ = draw_seed(self.random_state)
+        return values
 
-    def _training_values(self, X: Any, reset: bool = True, fewest: int = 2) -> Floats:
-        return np.asarray(
-            validate_data(
-                self,
-                X,
-                reset=reset,
-                dtype=np.float64,
-                ensure_all_finite="allow-nan",
-                ensure_min_samples=fewest,
-            )
-        )
-
-    def _new_values(self, X: Any) -> Floats:
-        """A frame's columns may come in any order."""
-        check_is_fitted(self)
-        names = list(getattr(self, "feature_names_in_", ()))
+    def _values(self, X: Any, reset: bool, fewest: int) -> Floats:
+        # A fitted frame's columns may come in any order.
+        names = [] if reset else list(getattr(self, "feature_names_in_", ()))
         if names and sorted(map(str, getattr(X, "columns", ()))) == sorted(names):
             X = X[names]
-        return self._training_values(X, reset=False, fewest=1)
+        rules = {"ensure_all_finite": "allow-nan", "ensure_min_samples": fewest}
+        return np.asarray(validate_data(self, X, reset=reset, dtype=np.float64, **rules))
+
+    def _new_values(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self._values(X, reset=False, fewest=1)
 
     @property
     def _feature_names(self) -> list[str]:

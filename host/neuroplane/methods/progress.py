@@ -10,7 +10,7 @@ from neuroplane_reference.formats import Words
 from neuroplane_reference.jobs import Job
 
 if TYPE_CHECKING:
-    from ..data.classes import Classes
+    from neuroplane.data.classes import Classes
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Progress:
     step: int
     last_step: int
     samples: int
-    """Trained since the progress before, summed over restarts."""
+    """Trained since the report before, summed over restarts."""
     restart: int = 0
     classes: "Classes | None" = None
     """For a view: the class of each of the job's rows."""
@@ -34,14 +34,14 @@ class Callback(Protocol):
         """Called several times a second. An exception that it raises ends the training."""
 
 
-WATCHER: ContextVar[Callback | None] = ContextVar("watcher", default=None)
+CALLBACK: ContextVar[Callback | None] = ContextVar("callback", default=None)
 
 
 @contextmanager
-def watching(watcher: Callback) -> Iterator[None]:
-    """Shows `watcher` all training that starts in this block. It changes no result."""
-    token = WATCHER.set(watcher)
+def reporting_to(callback: Callback) -> Iterator[None]:
+    """Shows `callback` all training that starts in this block. It changes no result."""
+    token = CALLBACK.set(callback)
     try:
         yield
     finally:
-        WATCHER.reset(token)
+        CALLBACK.reset(token)

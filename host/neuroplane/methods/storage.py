@@ -6,13 +6,18 @@ import zipfile
 import zlib
 from dataclasses import dataclass, fields, is_dataclass
 from importlib import import_module
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..data.tables.features import Feature
-from ..errors import InputError
+from neuroplane.data.tables.columns import Columns
+from neuroplane.data.tables.features import Feature
+from neuroplane.data.tables.roles import encode_like
+from neuroplane.data.tables.table import Table
+from neuroplane.errors import InputError
+
 from .estimator import Estimator
 
 FORMAT = 1
@@ -20,21 +25,24 @@ _MAX_BYTES = 2_000_000_000
 
 # The only types that a file can ask for, by the names that files know them by.
 _TYPES = {
-    "BottleneckView": "neuroplane.methods.views.estimator",
-    "SelfOrganizingMap": "neuroplane.methods.maps.estimator",
-    "Grid": "neuroplane_reference.grid",
-    "Projection": "neuroplane.methods.projections.estimator",
-    **dict.fromkeys(
-        ("NetworkModel", "NetworkRegressor", "NetworkClassifier"),
-        "neuroplane.methods.models.estimators",
-    ),
-    "Output": "neuroplane.methods.models.outputs",
-    "View": "neuroplane.methods.views.view",
-    "Trial": "neuroplane.methods.views.verdicts",
-    "Curve": "neuroplane.methods.views.readability.curve",
-    "Scaling": "neuroplane.data.scaling",
-    "Feature": "neuroplane.data.tables.features",
+    "BottleneckView": ".views.estimator:BottleneckView",
+    "SelfOrganizingMap": ".maps.estimator:SelfOrganizingMap",
+    "Grid": "neuroplane_reference.grid:Grid",
+    "Projection": ".projections.estimator:Projection",
+    **{
+        name: f".models.estimators:{name}"
+        for name in ("NetworkModel", "NetworkRegressor", "NetworkClassifier")
+    },
+    "Output": ".models.outputs:Output",
+    "View": ".views.view:View",
+    "Trial": ".views.verdicts:HoldoutScore",
+    "Curve": ".views.readability.curve:Curve",
+    "Scaling": "..data.scaling:Scaling",
+    "Feature": "..data.tables.features:Feature",
 }
+# Fields and types that files know by another name.
+_IN_FILES = {"holdout_score": "trial", "HoldoutScore": "Trial"}
+_IN_CODE = {in_files: in_code for in_code, in_files in _IN_FILES.items()}
 _COMMON_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "weights_sha256_")
 # How a model was run is not part of it.
 _UNSAVED_PARAMETERS = ("device", "verbose")
@@ -42,7 +50,7 @@ _UNSAVED_PARAMETERS = ("device", "verbose")
 
 def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     def each(named: dict[str, Any]) -> dict[str, Any]:
-        return {name: _encode(part, arrays) for name, part in named.items()}
+        return {_IN_FILES.get(name, name): _encode(part, arrays) for name, part in named.items()}
 
     if isinstance(value, np.generic):
         return value.item()
@@ -59,6 +67,8 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         parameters = {
             k: v for k, v in value.get_params(deep=False).items() if k not in _UNSAVED_PARAMETERS
         }
+        if not isinstance(value.random_state, Integral):
+            parameters["random_state"] = getattr(value, "seed_", None)
         names = [
             name for name in (*_COMMON_ATTRIBUTES, *value.saved_attributes) if hasattr(value, name)
         ]
@@ -66,7 +76,7 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return {"type": type(value).__name__, "fields": each(parameters), "fitted": each(fitted)}
     if is_dataclass(value):
         return {
-            "type": type(value).__name__,
+            "type": _IN_FILES.get(type(value).__name__, type(value).__name__),
             "fields": each({f.name: getattr(value, f.name) for f in fields(value)}),
         }
     return value
@@ -83,8 +93,13 @@ def _decode(value: Any, arrays: Any) -> Any:
         return np.array(value["objects"], object)
     if "tuple" in value:
         return tuple(_decode(value["tuple"], arrays))
-    kind = getattr(import_module(_TYPES[value["type"]]), value["type"])
-    made = kind(**{name: _decode(part, arrays) for name, part in value["fields"].items()})
+    module, _, kind = _TYPES[value["type"]].partition(":")
+    made = getattr(import_module(module, __package__), kind)(
+        **{
+            _IN_CODE.get(name, name): _decode(part, arrays)
+            for name, part in value["fields"].items()
+        }
+    )
     if isinstance(made, Estimator):
         for name in value["fitted"].keys() & {*_COMMON_ATTRIBUTES, *made.saved_attributes}:
             setattr(made, name, _decode(value["fitted"][name], arrays))
@@ -106,6 +121,13 @@ class Model:
     @classmethod
     def of(cls, estimator: Estimator) -> "Model":
         return cls(estimator, [Feature(name) for name in estimator._feature_names])
+
+    def table(self, rows: Columns | Table) -> Table:
+        """New rows, with the features that the estimator was fitted on."""
+        if isinstance(rows, Table) and rows.encoding == self.encoding:
+            return rows
+        columns = rows.columns if isinstance(rows, Table) else rows
+        return encode_like(columns, self.encoding, self.label)
 
     def features(self, frame: Any) -> Any:
         """Encoded rows, in the form that the estimator was fitted on."""

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from tqdm import tqdm
 
-from neuroplane_reference.formats import Floats, Words, to_float
-from neuroplane_reference.jobs import Job, Network
+from neuroplane.devices import Device
+from neuroplane_reference.formats import MAX_STAGES, WORD_MAX, Floats, Words
+from neuroplane_reference.jobs import Job
 
-from ..devices import Device
-from ..devices.cpu import backprop
-from .progress import WATCHER, Progress
+from .progress import CALLBACK, Progress
 
 if TYPE_CHECKING:
-    from ..data.classes import Classes
+    from neuroplane.data.classes import Classes
 
-_GLIMPSE_SECONDS = 0.15
+_REPORT_SECONDS = 0.15
+_PINNED_SHARE = 0.01
 
 
 def doubling_epochs(last: int, most: int) -> list[int]:
@@ -27,23 +27,31 @@ def doubling_epochs(last: int, most: int) -> list[int]:
     return sorted({0, *(-(-last // 2**halvings) for halvings in range(most - 1))})
 
 
-def mean_squared_errors(network: Network, weights: Words, rows: Words) -> Floats:
-    outputs = backprop.forward(network, weights, rows[:, : network.sizes[0]])
-    targets = to_float(rows[:, -network.sizes[-1] :])
-    return np.array([((to_float(each) - targets) ** 2).mean() for each in outputs])
+def falling_rates(rate: float, stages: int = MAX_STAGES) -> Floats:
+    """In a straight line towards zero."""
+    return rate * (1 - np.arange(stages) / stages)
+
+
+def saturation_notes(weights: Words) -> list[str]:
+    pinned = float((np.abs(weights.astype(np.int32)) >= WORD_MAX - 8).mean())
+    if pinned < _PINNED_SHARE:
+        return []
+    return [
+        f"{pinned:.0%} of the weights are at their limit of ±8, which can hold training back. "
+        "A lower rate or fewer epochs would avoid it."
+    ]
 
 
 class Trainer:
     def __init__(self, device: Device, verbose: bool = False) -> None:
         self.device, self._verbose = device, verbose
         self._first_cycle = device.cycles
-        self._watcher = WATCHER.get()
+        self._callback = CALLBACK.get()
         self._digest = hashlib.sha256()
 
     @property
     def cycles(self) -> int | None:
-        now = self.device.cycles
-        return None if now is None else now - (self._first_cycle or 0)
+        return self.device.cycles_since(self._first_cycle)
 
     @property
     def weights_sha256(self) -> str:
@@ -53,7 +61,7 @@ class Trainer:
     def record(self, weights: Words) -> None:
         self._digest.update(np.ascontiguousarray(weights, "<i2").tobytes())
 
-    def progress(self, steps: int, title: str) -> Any:
+    def progress_bar(self, steps: int, title: str) -> Any:
         # With disable=None, the bar shows only on a terminal.
         return tqdm(
             total=steps,
@@ -63,9 +71,9 @@ class Trainer:
             bar_format="{desc} {percentage:3.0f}% |{bar}| {elapsed}, at most {remaining} left",
         )
 
-    def show(self, progress: Progress) -> None:
-        if self._watcher is not None:
-            self._watcher(progress)
+    def report(self, progress: Progress) -> None:
+        if self._callback is not None:
+            self._callback(progress)
 
     def checkpoints(
         self,
@@ -78,29 +86,19 @@ class Trainer:
         """The weights at each of the rising steps `stops`. The caller may leave at any of them."""
         stops, step = list(stops), 0
         self.device.check(job)
-        self._stride = sys.maxsize if self._watcher is None else 8
-        with self.progress(stops[-1], title) as bar:
+        self._stride = sys.maxsize if self._callback is None else 8
+        with self.progress_bar(stops[-1], title) as bar:
             for stop in stops:
                 while step < stop:
                     steps, began = min(stop - step, self._stride), time.monotonic()
                     weights = self.device.train(job, weights, step, step + steps, bar.update)
                     step += steps
                     self._pace(steps, time.monotonic() - began)
-                    self.show(
-                        Progress(
-                            title,
-                            job,
-                            weights[0],
-                            step,
-                            stops[-1],
-                            steps * len(weights),
-                            0,
-                            classes,
-                        )
-                    )
+                    counts = step, stops[-1], steps * len(weights)
+                    self.report(Progress(title, job, weights[0], *counts, classes=classes))
                 yield weights
 
     def _pace(self, steps: int, seconds: float) -> None:
-        """A watcher wants short stretches. Where they end has no effect on the weights."""
-        if self._watcher is not None and steps == self._stride:
-            self._stride = max(8, int(steps * min(4, _GLIMPSE_SECONDS / max(seconds, 1e-6))))
+        """A callback wants short stretches. Where they end has no effect on the weights."""
+        if self._callback is not None and steps == self._stride:
+            self._stride = max(8, int(steps * min(4, _REPORT_SECONDS / max(seconds, 1e-6))))

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import InputError
+from neuroplane.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,21 +40,16 @@ def csv_text(frame: "pd.DataFrame") -> str:
     return str(safe.rename(columns=inert).to_csv(index=False, lineterminator="\n"))
 
 
-class Results:
+class Folder:
     def __init__(self, staging: Path) -> None:
-        self.folder = staging
-        self.picture_names: list[str] = []
-        self.destination = staging
-        """Where the files are, once the command has finished."""
+        self.path = staging
+        """Where the files are: in a hidden folder at first, and in their own once all are ready."""
+        self.pictures: list[str] = []
 
-    def pictures(self, makers: Mapping[str, Callable[[], "Figure"]]) -> list[str]:
-        from .pictures.style import save, styled
-
-        with styled():
-            for name, make in makers.items():
-                save(make(), self.folder / name)
-        self.picture_names += makers
-        return list(makers)
+    def picture(self, name: str, figure: "Figure") -> None:
+        figure.savefig(self.path / f"{name}.png", pil_kwargs={"compress_level": 3})
+        figure.savefig(self.path / f"{name}.svg", metadata={"Date": None})
+        self.pictures.append(name)
 
     def csv(self, name: str, frame: "pd.DataFrame") -> None:
         self.text(f"{name}.csv", csv_text(frame))
@@ -67,7 +62,7 @@ class Results:
         )
 
     def text(self, name: str, text: str) -> None:
-        (self.folder / name).write_text(text, "utf-8", "backslashreplace", newline="\n")
+        (self.path / name).write_text(text, "utf-8", "backslashreplace", newline="\n")
 
 
 def fresh_folder(name: str) -> Path:
@@ -84,8 +79,8 @@ def fresh_folder(name: str) -> Path:
 
 @contextmanager
 def results_folder(
-    out: str | None, default_name: str, inputs: Sequence[str] = ()
-) -> Iterator[Results]:
+    out: str | Path | None, default_name: str, inputs: Sequence[str | Path] = ()
+) -> Iterator[Folder]:
     """Without `out`, a new folder is made, so that no earlier result is replaced unasked."""
     wanted = Path(out).expanduser() if out else DEFAULT_PARENT
     nearest = next(folder for folder in (wanted, *wanted.absolute().parents) if folder.exists())
@@ -95,7 +90,7 @@ def results_folder(
     except OSError as error:
         raise InputError(f"cannot write results to {wanted}: {error.strerror}") from error
     try:
-        yield (results := Results(staging))
+        yield (folder := Folder(staging))
         destination = wanted if out else fresh_folder(default_name)
         targets = {file: destination / file.name for file in staging.iterdir()}
         read = {Path(source).resolve() for source in inputs}
@@ -108,7 +103,7 @@ def results_folder(
         destination.mkdir(parents=True, exist_ok=True)
         for file, target in targets.items():
             file.replace(target)
-        results.destination = destination
+        folder.path = destination
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

@@ -5,10 +5,13 @@ from typing import Any
 
 from nicegui import run, ui
 
-from ..data.examples import EXAMPLES
-from ..data.tables import ReadOptions
-from ..errors import InputError
+from neuroplane.data.examples import EXAMPLES
+from neuroplane.data.options import ReadOptions
+from neuroplane.errors import InputError
+from neuroplane.options import options_of
+
 from .draft import ROLES, Draft
+from .form import add_fields, filled_in
 from .session import Session
 from .widgets import Banner, button, upload
 
@@ -19,13 +22,7 @@ class DataTab:
     def __init__(self, session: Session, banner: Banner, go_on: Callable[[], object]) -> None:
         self._session, self._banner, self._go_on = session, banner, go_on
         self._page = 1
-        self._reading: dict[str, Any] = {
-            "transpose": False,
-            "header": None,
-            "decimal": None,
-            "sheet": None,
-            "encoding": None,
-        }
+        self._reading: dict[str, Any] = {}
         with ui.row().classes("items-center"):
             upload("Open a file", "table-upload", banner, self._uploaded)
             ui.select(
@@ -37,22 +34,14 @@ class DataTab:
             )
             with (
                 ui.dropdown_button("How to read files").props("no-caps flat"),
-                ui.column().classes("p-4 w-72"),
+                ui.column(align_items="stretch").classes("p-4 w-72"),
             ):
                 self._reading_options()
         self._body = ui.column().classes("w-full")
         self._refresh()
 
     def _reading_options(self) -> None:
-        ui.checkbox("Each column is a sample").bind_value(self._reading, "transpose")
-        headers = {None: "decide from the cells", True: "holds names", False: "holds data"}
-        ui.select(headers, label="First row").bind_value(self._reading, "header").classes("w-full")
-        marks = {None: "decide from the numbers", ".": "point", ",": "comma"}
-        ui.select(marks, label="Decimal mark").bind_value(self._reading, "decimal").classes(
-            "w-full"
-        )
-        for name in ("sheet", "encoding"):
-            ui.input(name.capitalize()).bind_value(self._reading, name).classes("w-full")
+        add_fields(options_of(ReadOptions), self._reading)
         button(
             "Read the file again", self._banner.guarding(lambda: self._open(self._session.source))
         )
@@ -66,9 +55,7 @@ class DataTab:
     async def _open(self, source: str | None) -> None:
         if source is None:
             raise InputError("open a file first")
-        options = ReadOptions(
-            **{name: value for name, value in self._reading.items() if value != ""}
-        )
+        options = filled_in(ReadOptions, self._reading)
         await run.io_bound(
             self._session.open, source, None if source.startswith("example:") else options
         )

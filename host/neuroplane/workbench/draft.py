@@ -1,43 +1,32 @@
 """The table that is being edited, and the roles of its columns."""
 
-from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..data.tables import Table
-from ..data.tables.sheet import TEXT, Sheet
-from ..data.tables.table import Columns, assign_roles
-from ..errors import InputError
-from ..output.folder import csv_text, file_stem
+from neuroplane.data.options import ReadOptions, Roles
+from neuroplane.data.tables.columns import Columns
+from neuroplane.data.tables.roles import assign_roles
+from neuroplane.data.tables.sheet import TEXT, Sheet
+from neuroplane.data.tables.table import Table
+from neuroplane.output.folder import csv_text, file_stem
 
 AUTOMATIC = "automatic"
-# Each role, and the option that gives it to a column.
-ROLES = {
-    AUTOMATIC: "",
-    "feature": "--keep",
-    "label": "--label",
-    "target": "--target",
-    "specimen": "--specimen",
-    "ignored": "--ignore",
-}
+ROLES = (AUTOMATIC, "feature", "label", "target", "specimen", "ignored")
 _SINGLE = ("label", "specimen")
 
 
 class Draft:
     def __init__(self, columns: Columns) -> None:
-        self._layout, self.title = columns.layout, columns.title
+        self._read, self.title = columns, columns.title
         self.names = list(columns.names)
         self.cells = columns.layout.body.cells.copy()
         self.edited = False
         self.roles = dict.fromkeys(self.names, AUTOMATIC)
         if label := columns.default_label():
             self.roles[label] = "label"
-        # A saved table names every column, so what its missing name showed must be said outright.
-        with suppress(InputError):
-            for name in columns.layout.unnamed & self.table().ignored.keys():
-                self.roles[name] = "ignored"
 
     @property
     def file_name(self) -> str:
@@ -69,28 +58,25 @@ class Draft:
     def csv(self) -> str:
         return csv_text(self.frame())
 
-    def table(self) -> Table:
-        """The table as a command would read it; raises InputError if none could."""
+    def table(self, task: str | None = None) -> Table:
+        """What Data summarises, and what trains. Raises InputError if it is no table."""
         filled = np.flatnonzero((self.cells != "").any(axis=1))
-        body = Sheet(self.cells[filled], filled + 1, line_word="row")
-        label, specimen = (next(iter(self.with_role(role)), None) for role in _SINGLE)
-        columns = Columns(self.title, replace(self._layout, body=body))
-        return assign_roles(
-            columns,
-            label,
-            self.with_role("target"),
-            self.with_role("ignored"),
-            self.with_role("feature"),
-            specimen,
+        layout = replace(
+            self._read.layout, body=Sheet(self.cells[filled], filled + 1, line_word="row")
         )
+        label, specimen = (next(iter(self.with_role(role)), None) for role in _SINGLE)
+        targets, ignore, keep = map(self.with_role, ("target", "ignored", "feature"))
+        roles = Roles(label, targets, ignore, keep, specimen, task)
+        return assign_roles(Columns(self.title, layout, self._read.options), roles)
 
-    def role_options(self, accepted: set[str]) -> list[str]:
-        """The options for a command that has the `accepted` ones."""
-        words = []
-        for name, role in self.roles.items():
-            # Without any target, the label is what there is to predict.
-            if role == "label" and "--target" in accepted and not self.with_role("target"):
-                role = "target"
-            if role != AUTOMATIC:
-                words.append(f"{ROLES[role] if ROLES[role] in accepted else '--ignore'}={name}")
-        return words
+    def with_source(self, table: Table, folder: Path) -> Table:
+        """The same table, naming a file from which a command can read it."""
+        source, options, roles = self._read.source, self._read.options, table.roles
+        if self.edited:
+            # Parquet keeps every cell as it is, and names every column.
+            source = str(folder / f"{file_stem(self.title)}.parquet")
+            self.frame().to_parquet(source, index=False)
+            options = ReadOptions(decimal=options.decimal)
+            unnamed = sorted(self._read.layout.unnamed & table.ignored.keys() - {*roles.ignore})
+            roles = replace(roles, ignore=(*roles.ignore, *unnamed))
+        return replace(table, columns=Columns(source, table.columns.layout, options), roles=roles)

@@ -1,26 +1,24 @@
-"""The parts of a result that can be handled: points and units to select, and limits to move."""
+"""The parts of a result that can be handled: points and units to select."""
 
-import html
-import shlex
 from collections.abc import Callable
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from nicegui import run, ui
+from nicegui import ui
 
+from neuroplane.data.tables.table import Table
+from neuroplane.methods.maps.estimator import SelfOrganizingMap
+from neuroplane.methods.projections.estimator import Projection
+from neuroplane.methods.views.estimator import BottleneckView
+from neuroplane.methods.views.readability import Curve
+from neuroplane.output.page.explorer import MOST_ROWS, point_traces
+from neuroplane.output.pictures.scatter import Group, label_groups, shown_rows
+from neuroplane.output.pictures.views import groups_of
 from neuroplane_reference.formats import Floats, Indices
 
-from ..cli.commands.common import Finished, numbered
-from ..data.classes import Classes
-from ..data.tables import Table
-from ..methods.segments.limits import meeting, parse_limits
-from ..methods.views.readability import Curve
-from ..output.pictures.scatter import Group, class_groups, shown_rows
-from ..output.pictures.segments import segments_figure
-from ..output.pictures.views import groups_of
-from ..output.report.explorer import MOST_ROWS, SYMBOLS
-from .widgets import command_box, picture, rendered, rows_table, show
+from .widgets import rows_table
 
 _LAYOUT = {
     "margin": {"t": 25, "r": 10, "b": 30, "l": 45},
@@ -71,29 +69,15 @@ def _selectable(
 def _point_traces(
     table: Table, points: Floats, groups: list[Group], hollow: np.ndarray | None = None
 ) -> list[dict[str, Any]]:
-    shown, traces = shown_rows(groups, MOST_ROWS), []
-    for group in groups:
-        rows = shown[group.rows[shown]]
-        symbols = np.where(False if hollow is None else hollow[rows], "-open", "").tolist() or ""
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                # Plotly reads some tags in its labels.
-                "name": html.escape(group.name, quote=False),
-                "text": [html.escape(table.name_of(row), quote=False) for row in rows],
-                "hoverinfo": "text+name",
-                "x": points[rows, 0].tolist(),
-                "y": points[rows, 1].tolist(),
-                "customdata": rows.tolist(),
-                "marker": {
-                    "color": group.colour,
-                    "symbol": [
-                        SYMBOLS[group.marker] + end for end in np.broadcast_to(symbols, len(rows))
-                    ],
-                },
-            }
-        )
+    rows = shown_rows(groups, MOST_ROWS)
+    traces = point_traces(table, rows, groups, hollow)
+    for trace in traces:
+        own = rows[trace["customdata"]]
+        trace |= {
+            "x": points[own, 0].tolist(),
+            "y": points[own, 1].tolist(),
+            "customdata": own.tolist(),
+        }
     return traces
 
 
@@ -112,23 +96,25 @@ def _enclosed(points: Floats, selection: dict[str, Any]) -> Indices:
 _POINTS_HINT = "Drag over points, or click one, to list their rows."
 
 
-def view_explorer(finished: Finished) -> None:
-    model, table = finished.estimator, finished.table
+@singledispatch
+def explore(model: Any, table: Table) -> None:
+    """Adds the estimator's interactive plot, if it has one."""
+
+
+@explore.register
+def _view(model: BottleneckView, table: Table) -> None:
     chosen, groups = model.views_[0], groups_of(model)
     history = model.histories_[chosen.criterion]
     points = model.embedding_.copy()
 
     def figure() -> dict[str, Any]:
-        view = model.view_at(
-            chosen.criterion, int(checkpoint.value), int(restart.value), chosen.class_name
-        )
-        is_chosen = (view.epoch, view.restart) == (chosen.epoch, chosen.restart)
+        view = model.checkpoint_views(chosen, int(restart.value))[int(checkpoint.value)]
         caption.set_text(
             f"Epoch {view.epoch:,}, restart {view.restart}: {view.readability}"
-            + " (chosen)" * is_chosen
+            + " (chosen)" * (view is chosen)
         )
         points[:] = view.place(model.inputs_)
-        outline = chosen.curve.near_view() if is_chosen and chosen.curve else []
+        outline = view.curve.near_view() if view.curve else np.empty((0, 2))
         shapes = (
             [{"type": "path", "path": "M" + "L".join(f"{x},{y}" for x, y in outline) + "Z"}]
             if len(outline)
@@ -158,18 +144,18 @@ def view_explorer(finished: Finished) -> None:
         slider.on_value_change(lambda: plot.update_figure(figure()))
 
 
-def projection_explorer(finished: Finished) -> None:
-    table = finished.table
-    projected = finished.estimator.transform(table.features)
+@explore.register
+def _projection(model: Projection, table: Table) -> None:
+    projected = model.transform(table.features)
     points = projected[:, [0, 1 % projected.shape[1]]]
-    traces = _point_traces(table, points, class_groups(Classes.of(table.labels, len(table))))
+    traces = _point_traces(table, points, label_groups(table))
     _selectable(
         _figure(traces), table, _POINTS_HINT, lambda selection: _enclosed(points, selection)
     )
 
 
-def map_explorer(finished: Finished) -> None:
-    model = finished.estimator
+@explore.register
+def _map(model: SelfOrganizingMap, table: Table) -> None:
     grid, (x, y) = model.grid_, model.grid_.coordinates.T
     marker = {
         "symbol": "hexagon" if grid.hexagonal else "square",
@@ -197,50 +183,7 @@ def map_explorer(finished: Finished) -> None:
     hint = "Drag over units, or click one, to list their rows."
     _selectable(
         _figure([trace], **axes),
-        finished.table,
+        table,
         hint,
         lambda selection: np.flatnonzero(np.isin(model.winners_, selection["ids"])),
     )
-
-
-def segments_explorer(finished: Finished, words: list[str]) -> None:
-    table = finished.table
-    values, responses = pd.concat([table.features, table.targets], axis=1), list(table.targets)
-    sliders: dict[str, Any] = {}
-
-    def wanted() -> list[str]:
-        texts = []
-        for name, slider in sliders.items():
-            low, high = slider.value["min"], slider.value["max"]
-            step = slider.props["step"]
-            texts += [f"{name}>={low:.6g}"] * (low > slider.props["min"] + step / 2)
-            texts += [f"{name}<={high:.6g}"] * (high < slider.props["max"] - step / 2)
-        return texts
-
-    async def update() -> None:
-        texts = wanted()
-        limits = parse_limits(texts, list(values))
-        below.clear()
-        with below:
-            rows_table(numbered(values)[meeting(limits, values)], "feasible row", "feasible.csv")
-            command_box(shlex.join(["neuroplane", *words, *(f"--where={text}" for text in texts)]))
-        source = await run.io_bound(
-            rendered, lambda: segments_figure(values, responses[0], False, limits, None)
-        )
-        if source and texts == wanted():
-            show(circles, source)
-
-    with ui.row().classes("w-full gap-x-10"):
-        for name in responses:
-            low, high = float(values[name].min()), float(values[name].max())
-            with ui.column().classes("w-64 gap-0"):
-                ui.label(f"Limits on {name}")
-                slider = ui.range(
-                    min=low, max=high, step=(high - low) / 200 or 1, value={"min": low, "max": high}
-                )
-                sliders[name] = (
-                    slider.props("label switch-label-side").classes("limit").on("change", update)
-                )
-    circles = picture("data:,", "segments max-h-[400px]")
-    below = ui.column().classes("w-full")
-    ui.timer(0, update, once=True)

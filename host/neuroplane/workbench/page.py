@@ -2,7 +2,8 @@
 
 from nicegui import ui
 
-from ..output.pictures.style import COLOURS
+from neuroplane.output.pictures.style import COLOURS
+
 from .data_tab import DataTab
 from .predict_tab import PredictTab
 from .results_tab import ResultsTab

@@ -1,9 +1,9 @@
 """Apply the latest model, or a saved one, to a second table."""
 
-import pandas as pd
 from nicegui import run, ui
 
-from ..errors import InputError
+from neuroplane.errors import InputError
+
 from .results_tab import show_findings, show_pictures
 from .session import Session
 from .widgets import Banner, command_box, rows_table, upload
@@ -38,12 +38,9 @@ class PredictTab:
             else "No model yet: train one, or load one."
         )
         self._body.clear()
-        if session.prediction and (finished := session.prediction.finished):
+        if session.prediction and (result := session.prediction.result):
             with self._body:
-                show_findings(finished)
-                points = pd.read_csv(
-                    finished.folder.destination / "points.csv", keep_default_na=False, dtype=str
-                )
-                rows_table(points, "predicted row", "predictions.csv")
-                command_box(session.prediction.command)
-                show_pictures(finished)
+                show_findings(result)
+                rows_table(result.frames["points"], "predicted row", "predictions.csv")
+                command_box(result.command)
+                show_pictures(session.prediction.folder)

@@ -1,36 +1,28 @@
 """The latest finished run: its findings, its pictures, and what can be taken away."""
 
-import json
-
 from nicegui import ui
 
-from ..cli.commands.common import Finished
-from . import explorers
+from neuroplane.methods.result import Result
+from neuroplane.methods.segments.analysis import SegmentsResult
+from neuroplane.output.folder import Folder
+
+from .explorers import explore
+from .limits import limits_explorer
 from .session import Session
 from .widgets import command_box, data_url, download, picture
 
-_EXPLORERS = {
-    "view": explorers.view_explorer,
-    "som": explorers.map_explorer,
-    "project": explorers.projection_explorer,
-}
 
-
-def show_findings(finished: Finished) -> dict[str, object]:
-    result = json.loads((finished.folder.destination / "result.json").read_text("utf-8"))
+def show_findings(result: Result) -> None:
     with ui.column().classes("findings gap-1"):
-        for finding in result["findings"]:
+        for finding in result.findings:
             ui.label(finding)
-    return dict(result)
 
 
-def show_pictures(finished: Finished) -> None:
+def show_pictures(folder: Folder) -> None:
     with ui.row().classes("w-full items-start"):
-        for name in finished.folder.picture_names:
-            picture(
-                data_url((finished.folder.destination / f"{name}.png").read_bytes()),
-                "max-h-[520px] object-contain",
-            )
+        for name in folder.pictures:
+            png = (folder.path / f"{name}.png").read_bytes()
+            picture(data_url(png), "max-h-[520px] object-contain")
 
 
 class ResultsTab:
@@ -41,24 +33,22 @@ class ResultsTab:
 
     def refresh(self) -> None:
         self._body.clear()
-        latest = self._session.result
+        latest = self._session.finished
         with self._body:
-            if latest is None or latest.finished is None:
+            if latest is None or (result := latest.result) is None:
                 ui.label("Nothing yet. Start a run under Train.").classes("text-gray-600")
                 return
-            finished, folder = latest.finished, latest.finished.folder.destination
-            if latest.method == "segments":
-                explorers.segments_explorer(finished, latest.words)
+            if isinstance(result, SegmentsResult):
+                limits_explorer(result)
                 return
-            result = show_findings(finished)
+            show_findings(result)
             with ui.row():
-                download("Download the report", folder / "report.html")
-                download("Save the model", folder / "model.npz")
-                download("Download points.csv", folder / "points.csv")
-            if latest.method in _EXPLORERS:
-                _EXPLORERS[latest.method](finished)
-            command_box(latest.command)
-            ui.label(f"weights_sha256 {result['weights_sha256']}").classes(
+                download("Download the report", latest.folder.path / "report.html")
+                download("Save the model", latest.folder.path / "model.npz")
+                download("Download points.csv", latest.folder.path / "points.csv")
+            explore(result.estimator, result.table)
+            command_box(result.command)
+            ui.label(f"weights_sha256 {result.record['weights_sha256']}").classes(
                 "digest text-xs text-gray-600"
             )
-            show_pictures(finished)
+            show_pictures(latest.folder)

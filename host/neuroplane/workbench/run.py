@@ -1,15 +1,18 @@
-"""One command, run in the background and watched."""
+"""One analysis, run in the background and watched."""
 
 import logging
-import shlex
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
-from ..cli.commands.common import Finished
-from ..cli.main import execute
-from ..errors import NeuroplaneError
-from ..methods.progress import Progress, watching
+from neuroplane.data.tables.table import Table
+from neuroplane.errors import NeuroplaneError
+from neuroplane.methods.analysis import analyse
+from neuroplane.methods.progress import Progress, reporting_to
+from neuroplane.methods.result import Result
+from neuroplane.output.folder import Folder
+from neuroplane.output.writer import write_results
 
 _log = logging.getLogger("neuroplane.workbench")
 
@@ -19,20 +22,21 @@ class _Stopped(Exception):
 
 
 class Run:
-    def __init__(self, words: list[str], out: Path) -> None:
-        self.words, self.method = words, words[0]
+    """Once it has a `result`, the files that can be downloaded are in `folder`."""
+
+    folder: Folder
+
+    def __init__(self, table: Table | Path, settings: Any, device: str, out: Path) -> None:
         self.progress: Progress | None = None
-        self.finished: Finished | None = None
+        self.result: Result | None = None
         self.error: str | None = None
         self._began: float | None = None
         self._samples, self._seconds = 0, 0.0
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._work, args=(out,), daemon=True)
+        self._thread = threading.Thread(
+            target=self._work, args=(table, settings, device, out), daemon=True
+        )
         self._thread.start()
-
-    @property
-    def command(self) -> str:
-        return shlex.join(["neuroplane", *self.words])
 
     @property
     def active(self) -> bool:
@@ -63,10 +67,11 @@ class Run:
             self._seconds = time.monotonic() - self._began
         self.progress = progress
 
-    def _work(self, out: Path) -> None:
+    def _work(self, table: Table | Path, settings: Any, device: str, out: Path) -> None:
         try:
-            with watching(self._watch):
-                self.finished = execute([*self.words, "--out", str(out)], resumable=False)
+            with reporting_to(self._watch):
+                result = analyse(table, settings, device)
+            self.folder, self.result = write_results(result, out), result
         except _Stopped:
             pass
         except (NeuroplaneError, OSError) as error:

@@ -8,7 +8,8 @@ import uvicorn
 from fastapi import FastAPI
 from nicegui import app, ui
 
-from ..errors import InputError
+from neuroplane.errors import InputError
+
 from .guard import Guard
 from .page import build_page
 from .session import Session

@@ -4,24 +4,19 @@ import re
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-from ..cli.options import options_of
-from ..data.tables import ReadOptions
-from ..data.tables.table import Columns
-from ..errors import InputError
-from ..methods.storage import Model
-from ..output.folder import fresh_folder
+from neuroplane.data.options import ReadOptions
+from neuroplane.data.tables.columns import Columns
+from neuroplane.errors import InputError
+from neuroplane.methods.catalogue import METHODS
+from neuroplane.methods.predict.settings import PredictSettings
+from neuroplane.methods.storage import Model
+from neuroplane.output.folder import fresh_folder
+
 from .draft import Draft
+from .form import filled_in
 from .run import Run
-
-METHODS = {
-    "view": "2-D view: do the classes separate?",
-    "som": "Self-organising map: what groups are there?",
-    "project": "Projection: CMLHL, MLHL or PCA",
-    "train": "Model: predict the targets",
-    "segments": "Circle segments: which rows meet the limits?",
-    "factors": "Factors: what matters most to an outcome?",
-}
 
 
 class Session:
@@ -29,9 +24,10 @@ class Session:
         self.draft: Draft | None = None
         self.source: str | None = None
         self.method, self.device = "view", "cpu"
-        self.settings: dict[str, dict[str, str | bool | None]] = {method: {} for method in METHODS}
+        self.typed: dict[str, dict[str, Any]] = {method: {} for method in METHODS}
+        """What each method's form holds."""
         self.run: Run | None = None
-        self.result: Run | None = None
+        self.finished: Run | None = None
         """The latest run that finished."""
         self.model: Path | None = None
         self.model_title = ""
@@ -58,7 +54,8 @@ class Session:
         self.source = source
         draft = Draft(Columns.read(source, options))
         if self.draft is not None and self.draft.edited:
-            self._write_table(self.new_folder("edited"))
+            edited = self.new_folder("edited") / self.draft.file_name
+            edited.write_text(self.draft.csv(), "utf-8", newline="\n")
         self.draft = draft
 
     def load_model(self, path: Path) -> None:
@@ -67,47 +64,33 @@ class Session:
 
     def keep(self, run: Run) -> None:
         """A finished run's model becomes the one that predicts."""
-        assert run.finished is not None
-        self.result = run
-        if (model := run.finished.folder.destination / "model.npz").exists():
-            self.model, self.prediction = model, None
-            self.model_title = f"from `{run.method}` on {run.finished.table.columns.title}"
-
-    def _write_table(self, folder: Path) -> Path:
-        if self.draft is None:
-            raise InputError("open a table first")
-        (path := folder / self.draft.file_name).write_text(self.draft.csv(), "utf-8", newline="\n")
-        return path
+        assert run.result is not None
+        self.finished = run
+        if run.result.model is not None:
+            self.model, self.prediction = run.folder.path / "model.npz", None
+            self.model_title = (
+                f"from `{run.result.method.command}` on {run.result.table.columns.title}"
+            )
 
     def start(self) -> None:
         if self.run is not None and self.run.active:
             raise InputError("a run is under way; stop it first")
         if self.draft is None:
             raise InputError("open a table first")
-        accepted = {flag for action in options_of(self.method) for flag in action.option_strings}
-        roles = self.draft.role_options(accepted)
-        if "--target" in accepted and not any(word.startswith("--target") for word in roles):
+        method, typed = METHODS[self.method], self.typed[self.method]
+        settings, table = filled_in(method.settings, typed), self.draft.table(typed.get("task"))
+        labelled = "label" in method.roles and table.label is not None
+        if "targets" in method.roles and table.targets.empty and not labelled:
             raise InputError("this method needs a column with the role target; set one under Data")
-        given = {flag: value for flag, value in self.settings[self.method].items() if value}
-        options = [flag if value is True else f"{flag}={value}" for flag, value in given.items()]
         folder = self.new_folder(self.method)
-        words = [
-            self.method,
-            str(self._write_table(folder)),
-            "--header",
-            *roles,
-            *options,
-            f"--device={self.device}",
-        ]
-        self.run = Run(words, folder / "results")
+        table = self.draft.with_source(table, folder)
+        self.run = Run(table, settings, self.device, folder / "results")
 
     def predict(self, table: Path) -> Run:
         if self.model is None:
             raise InputError("train a model first, or load one")
-        self.prediction = Run(
-            ["predict", str(self.model), str(table), f"--device={self.device}"],
-            self.new_folder("predict"),
-        )
+        settings = PredictSettings(self.model)
+        self.prediction = Run(table, settings, self.device, self.new_folder("predict"))
         return self.prediction
 
     def close(self) -> None:

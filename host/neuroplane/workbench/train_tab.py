@@ -1,28 +1,27 @@
 """Choose a method and its settings, start it, and watch it learn."""
 
-import argparse
 from collections.abc import Callable
 from functools import partial
 
 from nicegui import run, ui
 
-from ..cli.options import options_of
-from ..data.tables.columns import label_text
-from ..devices.array.ports import likely_ports
-from ..methods.progress import Progress
-from ..output.pictures.live import live_figure
-from .draft import ROLES
+from neuroplane.data.options import Roles
+from neuroplane.data.tables.column import label_text
+from neuroplane.devices.array.ports import likely_ports
+from neuroplane.methods.catalogue import METHODS
+from neuroplane.methods.progress import Progress
+from neuroplane.options import options_of
+from neuroplane.output.pictures.live import live_figure
+
+from .form import add_fields
 from .run import Run
-from .session import METHODS, Session
+from .session import Session
 from .widgets import Banner, button, picture, rendered, show
 
 _FRAME_SECONDS = 0.2
-# These come from the Data tab, from the device's own field, or from the sliders under Results.
-_ELSEWHERE = {
-    *ROLES.values(),
-    *("--transpose", "--header", "--decimal", "--encoding", "--sheet"),
-    *("--device", "--scheduler", "--out", "--model", "--where"),
-}
+# The sliders under Results set the limits, and a page cannot name a file on this computer.
+_ELSEWHERE = ("where", "model")
+_OFFERED = {name: f"{each.title}: {each.summary}" for name, each in METHODS.items() if each.roles}
 
 
 class TrainTab:
@@ -30,10 +29,10 @@ class TrainTab:
         self._session, self._banner, self._finished = session, banner, finished
         self._drawn: Progress | None = None
         self._errors: dict[float, float] = {}
-        self._followed = None if session.run is session.result else session.run
+        self._followed = None if session.run is session.finished else session.run
         with ui.row().classes("w-full no-wrap items-start"):
             with ui.column().classes("w-96 shrink-0 gap-2"):
-                ui.select(METHODS, label="Method", on_change=self.refresh).bind_value(
+                ui.select(_OFFERED, label="Method", on_change=self.refresh).bind_value(
                     session, "method"
                 ).props("dense outlined").classes("w-full")
                 devices = dict.fromkeys(
@@ -60,10 +59,16 @@ class TrainTab:
         if not hasattr(self, "_form"):
             return
         self._form.clear()
+        method = METHODS[self._session.method]
+        options = [
+            option for option in options_of(method.settings) if option.name not in _ELSEWHERE
+        ]
+        # The other roles are given to columns, under Data.
+        options += [o for o in options_of(Roles) if o.name == "task" and o.name in method.roles]
         with self._form:
-            for action in options_of(self._session.method):
-                if action.option_strings[0] not in _ELSEWHERE:
-                    self._field(action)
+            add_fields(
+                options, self._session.typed[method.command], {"target_class": self._classes()}
+            )
 
     def _classes(self) -> list[str]:
         draft = self._session.draft
@@ -71,28 +76,6 @@ class TrainTab:
             return []
         texts = dict.fromkeys(draft.cells[:, draft.names.index(labelled[0])].tolist())
         return sorted({label for text in texts if (label := label_text(text))})[:1000]
-
-    def _field(self, action: argparse.Action) -> None:
-        flag, values = action.option_strings[0], self._session.settings[self._session.method]
-        choices = self._classes() if flag == "--class" else action.choices
-        if isinstance(action, argparse.BooleanOptionalAction):
-            for each in action.option_strings:
-                values.setdefault(each, False)
-                ui.checkbox(each[2:].replace("-", " ")).bind_value(values, each).props("dense")
-            return
-        values.setdefault(flag, False if action.nargs == 0 else None)
-        name = flag[2:].replace("-", " ")
-        field: ui.checkbox | ui.select | ui.input
-        if action.nargs == 0:
-            field = ui.checkbox(name)
-        elif choices is not None:
-            values[flag] = values[flag] if values[flag] in choices else None
-            field = ui.select(list(choices), label=name, clearable=True)
-        else:
-            field = ui.input(name, placeholder=str(action.metavar or ""))
-        field.bind_value(values, flag).props(
-            "dense" if action.nargs == 0 else "dense outlined"
-        ).tooltip(action.help or name)
 
     def _begin(self) -> None:
         self._session.start()
@@ -103,10 +86,10 @@ class TrainTab:
         self._session.close()
         self._follow()
 
-    def _words(self, current: Run | None) -> str:
+    def _status_text(self, current: Run | None) -> str:
         if current is None:
             return "Press Start. The picture and the error curve move while it trains."
-        if current.stopping and not current.finished:
+        if current.stopping and not current.result:
             return "Stopping…" if current.active else "Stopped."
         if not current.active:
             return "Failed." if current.error else "Finished; see Results."
@@ -121,13 +104,13 @@ class TrainTab:
         active = current is not None and current.active
         self._start.set_enabled(not active)
         self._stop.set_enabled(active)
-        self._status.set_text(self._words(current))
+        self._status.set_text(self._status_text(current))
         progress = current and current.progress
         self._bar.set_value(progress.step / max(progress.last_step, 1) if progress else 0)
         if current is not None and current is self._followed and not active:
             self._followed = None
             self._banner.show(current.error)
-            if current.finished:
+            if current.result:
                 self._session.keep(current)
                 self._finished()
 

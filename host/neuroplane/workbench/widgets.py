@@ -12,10 +12,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from nicegui import ui
 
-from ..errors import NeuroplaneError
-from ..output.folder import csv_text
-from ..output.pictures.style import styled
-from ..wording import count
+from neuroplane.errors import NeuroplaneError
+from neuroplane.output.folder import csv_text
+from neuroplane.output.pictures.style import styled
+from neuroplane.wording import count
+
 from .guard import MAX_UPLOAD_BYTES
 
 _LISTED_ROWS, _LISTED_COLUMNS = 500, 40

@@ -1,1 +1,1 @@
-"""One module for each command, imported only when it runs. Each has `run(arguments)`."""
+"""One module for each command of `tools`, with a `run` that takes its options."""

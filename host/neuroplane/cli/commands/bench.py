@@ -1,15 +1,16 @@
 """neuroplane bench"""
 
 import shutil
-from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any
 
+from neuroplane.data.names import find_names
 from neuroplane.devices.bench import board
 from neuroplane.devices.bench.contest import neuroplane, one_core, race
 from neuroplane.devices.bench.peers import BATCH_PEERS, peers
 from neuroplane.devices.bench.workloads import OTHER_SHAPES, WORKLOADS, NetworkLoad, Workload
 from neuroplane.errors import InputError
-from neuroplane.methods.estimator import check_between
+from neuroplane.options import Number
 from neuroplane.output.folder import results_folder
 
 from .build import find_board
@@ -77,23 +78,24 @@ def _scaling(seconds: float) -> dict[str, Any]:
     return {"cpu": rates["1"], "cpu_two_cores": rates["2"], "board": None, "peers": {}}
 
 
-def run(arguments: Namespace) -> None:
-    check_between("--seconds", arguments.seconds, 0.001, 60)
+def run(
+    names: Sequence[str], shapes: bool, no_board: bool, seconds: float, out: str | None
+) -> None:
+    Number(0.001, 60).check("--seconds", seconds)
     workloads = (
         OTHER_SHAPES
-        if arguments.shapes
-        else {n: WORKLOADS[n] for n in arguments.workload or WORKLOADS}
+        if shapes
+        else {n: WORKLOADS[n] for n in find_names(names, list(WORKLOADS), "workload") or WORKLOADS}
     )
-    with results_folder(arguments.out, "bench") as folder:
+    with results_folder(out, "bench") as folder:
         print("Samples a second, summed over restarts, timed on one core.")
         with one_core():
             figures = {
-                name: _on_cpu(name, workload, arguments.seconds)
-                for name, workload in workloads.items()
+                name: _on_cpu(name, workload, seconds) for name, workload in workloads.items()
             }
-        if arguments.shapes:
-            figures["narrow, 64 restarts"] = _scaling(arguments.seconds)
-        elif not arguments.no_board:
+        if shapes:
+            figures["narrow, 64 restarts"] = _scaling(seconds)
+        elif not no_board:
             _add_board(figures)
         folder.json({"workloads": figures})
-    print(f"The figures are in {folder.destination / 'result.json'}.")
+    print(f"The figures are in {folder.path / 'result.json'}.")

@@ -2,7 +2,6 @@
 
 import shutil
 import time
-from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from neuroplane.cache import cache_folder
@@ -43,12 +42,12 @@ def built(board: "Board") -> "Build":
         raise DeviceError(str(error)) from error
 
 
-def run(arguments: Namespace) -> None:
-    board = find_board(arguments.board)
-    with results_folder(arguments.out, f"build-{board.name}") as folder:
+def run(name: str, out: str | None) -> None:
+    board = find_board(name)
+    with results_folder(out, f"build-{board.name}") as folder:
         build = built(board)
-        name = board.name + build.bitstream.suffix
-        shutil.copy(build.bitstream, folder.folder / name)
+        file = board.name + build.bitstream.suffix
+        shutil.copy(build.bitstream, folder.path / file)
         folder.json(
             {
                 "board": board.name,
@@ -61,5 +60,5 @@ def run(arguments: Namespace) -> None:
         )
     print(
         f"{board.geometry.total_lanes} lanes at {board.clock_hz / 1e6:g} MHz; the routed design "
-        f"allows {build.fmax_mhz:g} MHz. The bitstream is {folder.destination / name}."
+        f"allows {build.fmax_mhz:g} MHz. The bitstream is {folder.path / file}."
     )

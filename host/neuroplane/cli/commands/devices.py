@@ -1,15 +1,14 @@
 """neuroplane devices"""
 
 import shutil
-from argparse import Namespace
 
 from neuroplane.devices.array.ports import likely_ports
 
 
-def run(arguments: Namespace) -> None:
+def run() -> None:
     simulator = "" if shutil.which("verilator") else " (needs Verilator, which is not on the PATH)"
     lines = {
-        "cpu": "the golden model on this computer",
+        "cpu": "this computer's cores",
         "sim": f"the gateware, simulated{simulator}",
     }
     ports = {port.name: f"probably {port.board} (USB {port.usb_id})" for port in likely_ports()}

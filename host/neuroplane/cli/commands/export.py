@@ -1,6 +1,5 @@
 """neuroplane export"""
 
-from argparse import Namespace
 from dataclasses import asdict
 
 from neuroplane.errors import InputError
@@ -25,8 +24,7 @@ _SMALL = {
 }
 
 
-def run(arguments: Namespace) -> None:
-    family = arguments.family or "generic"
+def run(tiles: int, lanes: int, data_words: int, family: str, out: str | None) -> None:
     families: dict[str, Primitives] = {
         "generic": ModelPrimitives(),
         "ecp5": Ecp5Primitives(),
@@ -34,13 +32,11 @@ def run(arguments: Namespace) -> None:
     }
     try:
         depths = _SMALL if family == "ice40" else {}
-        geometry = Geometry(
-            arguments.tiles, arguments.lanes, data_words=arguments.data_words, **depths
-        )
+        geometry = Geometry(tiles, lanes, data_words=data_words, **depths)
     except ValueError as error:
         raise InputError(str(error)) from error
-    with results_folder(arguments.out, "export") as folder:
+    with results_folder(out, "export") as folder:
         text = convert(Core(geometry, families[family]), MODULE)
         folder.text(f"{MODULE}.sv", text + (model_text("model_ram") if family == "generic" else ""))
         folder.json({"module": MODULE, "family": family, **asdict(geometry)})
-    print(f"Wrote {folder.destination / MODULE}.sv, with {geometry.total_lanes} lanes.")
+    print(f"Wrote {folder.path / MODULE}.sv, with {geometry.total_lanes} lanes.")

@@ -1,7 +1,7 @@
 """neuroplane selftest"""
 
 import platform
-from argparse import Namespace
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from neuroplane.devices import open_device
@@ -11,21 +11,17 @@ from neuroplane.devices.selftest import selftest
 from neuroplane.errors import InputError
 
 
-def _names(arguments: Namespace) -> list[str]:
-    if arguments.device:
-        return list(arguments.device)
-    # Other hardware has the same USB chips, so no port is written to unless it is named.
-    ports = ", ".join(port.name for port in likely_ports()) or "none is plugged in"
-    raise InputError(f"name what to test with --device: sim, or a board's port ({ports})")
-
-
-def run(arguments: Namespace) -> int:
+def run(devices: Sequence[str]) -> int:
+    if not devices:
+        # Other hardware has the same USB chips, so no port is written to unless it is named.
+        ports = ", ".join(port.name for port in likely_ports()) or "none is plugged in"
+        raise InputError(f"name what to test with --device: sim, or a board's port ({ports})")
     failures = 0
-    for name in _names(arguments):
+    for name in devices:
         with open_device(name) as device:
             if not isinstance(device, ArrayDevice):
                 raise InputError(
-                    "the cpu device is the golden model itself; test sim or a board's port"
+                    "the cpu device has no link or memories to check; test sim or a board's port"
                 )
             clock = f"{device.clock_hz / 1e6:g} MHz" if device.clock_hz else "simulated"
             print(

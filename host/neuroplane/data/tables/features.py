@@ -7,7 +7,7 @@ import numpy as np
 
 from neuroplane_reference.formats import Floats
 
-from .columns import Column, category_key
+from .column import Column, category_key
 from .numbers import is_missing
 
 MAX_CATEGORIES = 32

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from neuroplane.data.options import ReadOptions
 from neuroplane.errors import InputError
 
 from .numbers import is_bare_number, is_missing, is_number, parse
-from .options import ReadOptions
 from .sheet import MAX_COLUMNS, Sheet
 
 LABEL_NAMES = ("class", "label")

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from neuroplane.data.options import ReadOptions
 from neuroplane.errors import InputError
 
 from .delimited import read_arff, read_delimited
-from .options import ReadOptions
 from .sheet import MAX_FILE_BYTES, Sheet, check_size
 
 EXAMPLE_PREFIX = "example:"
@@ -85,7 +85,7 @@ def _check_bytes(size: int) -> None:
 def open_sheet(source: str, options: ReadOptions) -> Sheet:
     """Messages leave it to the caller to name the file."""
     if source.startswith(EXAMPLE_PREFIX):
-        from ..examples import example_table
+        from neuroplane.data.examples import example_table
 
         return sheet_of_frame(example_table(source.removeprefix(EXAMPLE_PREFIX)))
     path = Path(source).expanduser()

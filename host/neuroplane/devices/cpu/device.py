@@ -14,6 +14,7 @@ from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJ
 from neuroplane_reference.shuffle import visits
 
 from ..base import Advance, Device, unwatched
+from ..workers import LocalWorkers, Workers
 from . import backprop, hebbian, kohonen, scoring
 from .arithmetic import MAX_TERMS
 from .folding import lanes_per_restart
@@ -39,6 +40,9 @@ class CpuDevice(Device):
     def __init__(self, threads: int | None = None) -> None:
         self._threads = threads or cpu_count()
         self._pool = ThreadPoolExecutor(self._threads)
+
+    def workers(self, count: int | None) -> Workers:
+        return LocalWorkers(count)
 
     def check(self, job: Job) -> None:
         if isinstance(job, NetworkJob) and max(job.network.sizes) >= MAX_TERMS:

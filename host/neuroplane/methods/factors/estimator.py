@@ -1,22 +1,26 @@
 """Factor mining as a scikit-learn estimator."""
 
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import ClassifierTags, Tags
+from sklearn.utils.validation import check_is_fitted
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.scaling import Scaling, filled
 from neuroplane.data.splitting import holdout_mask, row_groups, subsample
 from neuroplane.devices import Device
-from neuroplane.devices.cpu import backprop
 from neuroplane.errors import InputError
+from neuroplane.methods.estimator import Estimator, with_parameters
+from neuroplane.methods.evaluation import activations
+from neuroplane.methods.models.estimators import NetworkClassifier
 from neuroplane_reference.formats import Floats, Indices, Words, to_float
 
-from ..estimator import Estimator
-from ..models.estimators import NetworkClassifier
 from .importance import boundary, permutation_importance
 from .nnsom import BINS, factor_map
+from .settings import FactorsSettings
 
 FEWEST_CASES = 10
 
@@ -26,60 +30,44 @@ _JUDGED_CELLS, _PROFILE_ROWS, _PROFILE_POINTS = 40_000, 500, 101
 _FEW_VALUES = 12
 
 
-class FactorMiner(Estimator):
+@with_parameters
+class FactorMiner(Estimator, FactorsSettings):
     """Finds the factors that matter to one class, and the most favourable value of the first.
 
-    hidden: the network's hidden layers. With (), the method is the NNSOM paper's: the largest
-        weight names the factor, and the map's cluster centres its value. That cannot see a peak.
-
-    After `fit`: `ranking_` (empty if no factor matters), `best_value_`, `importances_`,
-    `profile_`, `map_` and `classifier_`.
+    After `fit`: `ranking_` (empty if no factor matters, or without `enough_cases_` to tell),
+    `best_value_`, `importances_`, `profile_`, `map_` and `classifier_`.
     """
 
-    def __init__(
-        self,
-        target_class: Any = None,
-        hidden: tuple[int, ...] = (8,),
-        *,
-        epochs: int | None = None,
-        rate: float | None = None,
-        restarts: int | None = None,
-        random_state: int | None = 0,
-        device: str | Device = "cpu",
-        verbose: bool = False,
-    ) -> None:
-        self.target_class = target_class
-        self.hidden = hidden
-        self.epochs = epochs
-        self.rate = rate
-        self.restarts = restarts
-        self.random_state = random_state
-        self.device = device
-        self.verbose = verbose
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=self.target_class is not None)
+        return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        values, names = self._training_values(X), self._feature_names
-        outcome, labelled = self._outcome(Classes.of(y, len(values)))
-        kin = row_groups(values)
-        held = holdout_mask(kin, outcome + 2 * ~labelled, _HELD_OUT, self._seed) & labelled
-        if min(outcome[held].sum(), (~outcome[held]).sum()) < 2:
+        values, names = self._begin_fit(X), self._feature_names
+        if y is None:
             raise InputError(
-                "too few different rows have the outcome, or lack it, to test a factor on"
+                "FactorMiner requires y to be passed, but the target y is None. "
+                "Name the outcome's column with --label"
             )
+        outcome, labelled = self._outcome(Classes.of(y, len(values)))
+        groups = row_groups(values)
+        held = holdout_mask(groups, outcome + 2 * ~labelled, _HELD_OUT, self.seed_) & labelled
+        self.enough_cases_ = bool(
+            min(outcome.sum(), (labelled & ~outcome).sum()) >= FEWEST_CASES
+            and min(outcome[held].sum(), (~outcome[held]).sum()) >= 2
+        )
         trained = np.flatnonzero(labelled & ~held)
 
         with self._trainer() as trainer:
-            self._fit_classifier(trainer.device, values, outcome, trained, kin)
+            self._fit_classifier(trainer.device, values, outcome, trained, groups)
             trainer.record(self.classifier_.ensemble_)
-            inputs, order = self.classifier_.inputs_of(values), self.classifier_.scaling_.order
-            most = max(500, _JUDGED_CELLS // values.shape[1])
-            judged = np.concatenate(
-                [subsample(most, np.flatnonzero(held & side)) for side in (outcome, ~outcome)]
-            )
-            table = permutation_importance(self._level, inputs[judged], outcome[judged], self._seed)
-            if not self.hidden:
+            inputs, order = self.classifier_.scaled(values), self.classifier_.scaling_.order
+            table = self._importances(inputs, outcome, held)
+            if self.linear_:
                 table["weight"] = to_float(self.classifier_.ensemble_[:, :-1]).mean(axis=0)
-            strength = table["importance"] if self.hidden else table["weight"].abs()
+            strength = table["weight"].abs() if self.linear_ else table["importance"]
             self.importances_ = table.set_index(
                 pd.Index(np.array(names)[order], name="factor")
             ).iloc[np.argsort(-strength.to_numpy(), kind="stable")]
@@ -101,7 +89,7 @@ class FactorMiner(Estimator):
                 self.boundary_,
                 place,
                 self.epochs,
-                self._seed,
+                self.seed_,
             )
         self._describe(filled(values, self.scaling_.fill)[labelled], outcome[labelled], top)
         return self
@@ -110,7 +98,28 @@ class FactorMiner(Estimator):
         """Draws the response to the top factor beside the observed rate. Returns the axes."""
         from neuroplane.output.pictures.factors import draw_profile
 
+        check_is_fitted(self)
         return draw_profile(self, ax)
+
+    def save(self, path: str | Path) -> None:
+        """Writes `classifier_`, which predicts the outcome, as a model file."""
+        check_is_fitted(self)
+        self.classifier_.save(path)
+
+    @property
+    def linear_(self) -> bool:
+        """The NNSOM paper's method: the largest weight names the factor, and the map its value."""
+        return len(self.classifier_.sizes_) == 2
+
+    def _importances(self, inputs: Words, outcome: np.ndarray, held: np.ndarray) -> pd.DataFrame:
+        if not self.enough_cases_:
+            unknown = {"importance": np.nan, "standard_error": np.nan, "matters": False}
+            return pd.DataFrame(unknown, range(inputs.shape[1]))
+        most = max(500, _JUDGED_CELLS // inputs.shape[1])
+        judged = np.concatenate(
+            [subsample(most, np.flatnonzero(held & side)) for side in (outcome, ~outcome)]
+        )
+        return permutation_importance(self._level, inputs[judged], outcome[judged], self.seed_)
 
     def _outcome(self, classes: Classes) -> tuple[np.ndarray, np.ndarray]:
         labelled = classes.codes >= 0
@@ -125,15 +134,12 @@ class FactorMiner(Estimator):
             else classes.find(self.target_class)
         )
         self.class_, outcome = classes.names[code], classes.codes == code
-        if min(outcome.sum(), (labelled & ~outcome).sum()) < FEWEST_CASES:
-            raise InputError(
-                f"{outcome.sum():,} of {labelled.sum():,} rows are {self.class_!r}; at least "
-                f"{FEWEST_CASES} with the outcome and {FEWEST_CASES} without are needed"
-            )
+        if outcome[labelled].all():
+            raise InputError(f"every labelled row is {self.class_!r}, so there is only one class")
         return outcome, labelled
 
     def _fit_classifier(
-        self, device: Device, values: Floats, outcome: np.ndarray, trained: Indices, kin: Indices
+        self, device: Device, values: Floats, outcome: np.ndarray, trained: Indices, groups: Indices
     ) -> None:
         """The rarer side is repeated until it weighs as much as the other."""
         sides = trained[outcome[trained]], trained[~outcome[trained]]
@@ -141,26 +147,22 @@ class FactorMiner(Estimator):
         rows = np.concatenate([np.resize(side, longest) for side in sides])
         self._prior_odds = len(sides[0]) / len(sides[1])
         epochs = int(np.clip(_STEPS // len(rows), 2, 300)) if self.epochs is None else self.epochs
-        self.classifier_ = NetworkClassifier(
-            self.hidden,
-            epochs=epochs,
-            rate=self.rate,
-            restarts=self.restarts,
-            random_state=self._seed,
-            device=device,
-            verbose=self.verbose,
+        self.classifier_ = NetworkClassifier.of(self, device).set_params(
+            epochs=epochs, random_state=self.seed_, verbose=self.verbose
         )
         # The outcome is the second class, so that its neuron is high for it.
         labels = np.where(outcome[rows], str(self.class_), f"not {self.class_}")
-        self.classifier_.fit(values[rows[::-1]], labels[::-1], groups=kin[rows[::-1]]).set_params(
-            device=self.device
-        )
+        self.classifier_.fit(
+            values[rows[::-1]], labels[::-1], groups=groups[rows[::-1]]
+        ).set_params(device=self.device)
+        if hasattr(self, "feature_names_in_"):
+            self.classifier_.feature_names_in_ = self.feature_names_in_
 
     def _levels(self, inputs: Words) -> Floats:
         """Each restart's output, near 1 for the outcome and near 0 otherwise."""
         model = self.classifier_
         output = model.outputs_[0]
-        levels = to_float(backprop.forward(model.network_, model.ensemble_, inputs))[..., 0]
+        levels = activations(model.network_, model.ensemble_, inputs)[..., 0]
         return np.asarray((levels - output.low) / (output.high - output.low))
 
     def _level(self, inputs: Words) -> Floats:
@@ -182,7 +184,7 @@ class FactorMiner(Estimator):
         probabilities = []
         for point in points:
             rows = np.where(np.arange(values.shape[1]) == top, point, rows)
-            balanced = np.clip(self._level(self.classifier_.inputs_of(rows)), 1e-3, 1 - 1e-3)
+            balanced = np.clip(self._level(self.classifier_.scaled(rows)), 1e-3, 1 - 1e-3)
             probabilities.append(
                 np.mean(self._prior_odds * balanced / (self._prior_odds * balanced + 1 - balanced))
             )
@@ -198,6 +200,6 @@ class FactorMiner(Estimator):
             value=("value", "mean"), rate=("outcome", "mean"), rows=("outcome", "size")
         )
         best = points[np.argmax(probabilities)]
-        if not self.hidden and (above := self.map_.centre_counts()[0]).any() and not few:
+        if self.linear_ and (above := self.map_.centre_counts()[0]).any() and not few:
             best = low + (above.argmax() + 0.5) / BINS * (high - low)
         self.best_value_ = float(best) if self.ranking_ else None

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from neuroplane.methods.maps.plan import Plan
+from neuroplane.methods.training import Trainer
 from neuroplane_reference.formats import MAP_MAX, Floats, Indices, Words, quantise, to_float
 from neuroplane_reference.grid import Grid
-
-from ..maps.plan import Plan
-from ..training import Trainer
 
 GRID = Grid(35, 35)
 BINS = 10

@@ -8,41 +8,36 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clon
 from sklearn.utils.validation import check_is_fitted
 
 from neuroplane.data.scaling import Scaling, filled
-from neuroplane.data.spectra import NORMALISATIONS, standard_normal_variate
-from neuroplane.devices import Device, using
+from neuroplane.data.spectra import standard_normal_variate
+from neuroplane.devices import using
 from neuroplane.errors import InputError
+from neuroplane.methods.estimator import Estimator, with_parameters
+from neuroplane.methods.projections.estimator import Projection
+from neuroplane.methods.training import Trainer
+from neuroplane.options import Number, as_tuple
+from neuroplane.wording import count
 from neuroplane_reference.formats import MAX_STAGES, Floats, Indices, Words, to_float
 from neuroplane_reference.grid import Grid
-from neuroplane_reference.neighbourhoods import MAX_RADIUS, MIN_RADIUS, SHAPES
 
-from ..estimator import Estimator, check_between, check_choice, check_whole
-from ..projections.estimator import Projection
-from ..training import Trainer
 from . import measures
-from .plan import DEFAULT_RATE, Plan, default_steps
+from .plan import Plan, default_steps
 from .search import Search
+from .settings import MAX_UNITS, MapParameters
 from .start import default_shape, pca_start, random_start
 
-MAX_UNITS = 65_536
 MAX_WEIGHTS = 50_000_000
 
-_REACH = 1.0
+_CLIP_MARGIN = 1.0
 _PARTIAL_RATE_SHARE = 0.1
 
 
-class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+@with_parameters
+class SelfOrganizingMap(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, MapParameters
+):
     """Kohonen's map, trained online on columns that are scaled to 0..1.
 
-    grid: (rows, columns); by default about 5 sqrt(n) units.
-    topology: rect or hex. With `toroidal`, opposite edges join.
-    neighbourhood: gaussian, bubble, or step (the winner in full, its neighbours by 0.3).
-    radius: (start, end). By default it falls as far as it can while the topographic error stays
-        within 0.05.
-    init: pca, random, or a codebook in the columns' own units.
-    reduce: cmlhl, mlhl, pca or a Projection, to map the projected rows instead.
-    normalise: columns or spectra.
-    clusters: of units; by default the clearest number from 2 to 12.
-
+    `init` may also be a codebook in the columns' own units, and `reduce` a Projection.
     After `fit`: `codebook_` (rows, columns, features), `winners_`, `hits_`, `u_matrix_`,
     `clusters_`, `quantization_error_`, `topographic_error_`, `radius_` and `history_`.
     Units are numbered row by row.
@@ -54,42 +49,8 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     )
     _n_features_out = 2
 
-    def __init__(
-        self,
-        grid: tuple[int, int] | None = None,
-        topology: str = "rect",
-        *,
-        toroidal: bool = False,
-        neighbourhood: str = "gaussian",
-        radius: tuple[float, float] | None = None,
-        init: Any = "pca",
-        reduce: str | Projection | None = None,
-        normalise: str | None = None,
-        clusters: int | None = None,
-        epochs: int | None = None,
-        rate: float = DEFAULT_RATE,
-        random_state: int | None = 0,
-        device: str | Device = "cpu",
-        verbose: bool = False,
-    ) -> None:
-        self.grid = grid
-        self.topology = topology
-        self.toroidal = toroidal
-        self.neighbourhood = neighbourhood
-        self.radius = radius
-        self.init = init
-        self.reduce = reduce
-        self.normalise = normalise
-        self.clusters = clusters
-        self.epochs = epochs
-        self.rate = rate
-        self.random_state = random_state
-        self.device = device
-        self.verbose = verbose
-
     def fit(self, X: Any, y: Any = None) -> Self:
-        values = self._training_values(X)
-        self._check_parameters()
+        values = self._begin_fit(X)
         with self._trainer() as trainer:
             self.scaling_ = self.map_scaling_ = Scaling.fit(values, (0, 1))
             self.projection_ = self._fitted_projection(trainer, values)
@@ -100,16 +61,15 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             steps = (
                 default_steps(rows, self.grid_) if self.epochs is None else self.epochs * len(rows)
             )
-            search = Search(trainer, rows, self.grid_, self.neighbourhood, self._seed)
+            search = Search(trainer, rows, self.grid_, self.neighbourhood, self.seed_)
             if self.radius is None and steps >= 4 * MAX_STAGES:
                 search.descend(self.rate, self._start(rows), steps, may_repeat=self.epochs is None)
             else:
-                radii = self.radius or (max(1, self.grid_.rows / 2, self.grid_.columns / 2), 1)
-                search.run(
-                    Plan.straight(self.rate, radii, min(MAX_STAGES, max(1, steps))),
-                    self._start(rows),
-                    steps,
-                )
+                widest = max(1, self.grid_.rows / 2, self.grid_.columns / 2)
+                radii = (widest, 1) if self.radius is None else as_tuple(self.radius)
+                stages = min(MAX_STAGES, max(1, steps))
+                plan = Plan.straight(self.rate, (radii[0], radii[-1]), stages)
+                search.run(plan, self._start(rows), steps)
             self.steps_ = 0
             self._keep(search, values)
         return self
@@ -118,11 +78,11 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         """The first call fits. Each later one is a gentle epoch at the map's final radius."""
         if not hasattr(self, "words_"):
             return self.fit(X)
-        values = self._new_values(X)
+        values = self._begin_fit(X, reset=False, fewest=1)
         plan = Plan.straight(self.rate * _PARTIAL_RATE_SHARE, (self.radius_, self.radius_), 1)
         with self._trainer() as trainer:
             rows = self.map_scaling_.words(self._mapped(values))
-            search = Search(trainer, rows, self.grid_, self.neighbourhood, self._seed + self.steps_)
+            search = Search(trainer, rows, self.grid_, self.neighbourhood, self.seed_ + self.steps_)
             search.run(plan, self.words_, len(rows))
             self._keep(search, values)
         return self
@@ -135,7 +95,20 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
 
     def transform(self, X: Any) -> Floats:
         """Each row's winner as (unit row, unit column)."""
-        return np.column_stack(np.divmod(self.predict(X), self.grid_.columns)).astype(float)
+        winners = self.predict(X)
+        return np.asarray(measures.positions(self.grid_, winners), float)
+
+    def predict_frame(self, X: Any) -> pd.DataFrame:
+        """Each row's winner, with its cluster and the distance to it."""
+        winners = self.predict(X)
+        return measures.positions(self.grid_, winners).assign(
+            cluster=self.clusters_.ravel()[winners],
+            distance=measures.distances_to(self.words_, self.words_of(X), winners),
+        )
+
+    def describe_predictions(self, predicted: pd.DataFrame) -> str:
+        error = predicted["distance"].mean()
+        return f"Mapped {count(len(predicted), 'row')}; quantisation error {error:.4f}."
 
     def quantize(self, X: Any) -> Floats:
         """Each row's winner's codebook vector."""
@@ -179,7 +152,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     def words_of(self, X: Any) -> Words:
         """The rows as the device sees them."""
         values = self._new_values(X)
-        return self.map_scaling_.words(self._mapped(values), _REACH)
+        return self.map_scaling_.words(self._mapped(values), _CLIP_MARGIN)
 
     @property
     def codebook_(self) -> Floats:
@@ -189,7 +162,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     def codebook_names_(self) -> list[str]:
         if self.projection_ is None:
             return self._feature_names
-        return [f"{self.projection_.method}{n + 1}" for n in range(self.words_.shape[1])]
+        return self.projection_.direction_names_
 
     @property
     def u_matrix_(self) -> Floats:
@@ -198,19 +171,6 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     @property
     def _shape(self) -> tuple[int, int]:
         return self.grid_.rows, self.grid_.columns
-
-    def _check_parameters(self) -> None:
-        check_choice("topology", self.topology, ("rect", "hex"))
-        check_choice("neighbourhood", self.neighbourhood, SHAPES)
-        check_choice("normalise", self.normalise, (*NORMALISATIONS, None))
-        if isinstance(self.init, str):
-            check_choice("init", self.init, ("pca", "random"))
-        check_whole("epochs", self.epochs, 0, optional=True)
-        check_between("rate", self.rate, 1e-4, 0.5)
-        for side in self.grid or ():
-            check_whole("a side of the grid", side, 1, MAX_UNITS)
-        for radius in self.radius or ():
-            check_between("radius", radius, MIN_RADIUS, MAX_RADIUS)
 
     def _checked_grid(self, rows: Words) -> Grid:
         hexagonal = self.topology == "hex"
@@ -222,9 +182,9 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             )
         except ValueError as error:
             raise InputError(str(error)) from error
-        check_whole("the number of units", grid.units, 2, MAX_UNITS)
-        check_whole("units times columns", grid.units * rows.shape[1], 1, MAX_WEIGHTS)
-        check_whole("clusters", self.clusters, 1, grid.units, optional=True)
+        Number(2, MAX_UNITS).check("the number of units", grid.units)
+        Number(1, MAX_WEIGHTS).check("units times columns", grid.units * rows.shape[1])
+        Number(1, grid.units).check("clusters", self.clusters or 1)
         return grid
 
     def _fitted_projection(self, trainer: Trainer, values: Floats) -> Projection | None:
@@ -234,9 +194,9 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             Projection(self.reduce) if isinstance(self.reduce, str) else clone(self.reduce)
         )
         projection.set_params(
-            random_state=self._seed, normalise=self.normalise or projection.normalise
+            random_state=self.seed_, normalise=self.normalise or projection.normalise
         )
-        self.notes_ += projection.fit_with(trainer, values, self._feature_names).notes_
+        self.notes_ += projection.fit_with(trainer, values, self._feature_names, self.seed_).notes_
         return projection
 
     def _mapped(self, values: Floats) -> Floats:
@@ -258,14 +218,14 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         return (
             pca_start(rows, self.grid_)
             if self.init == "pca"
-            else random_start(rows, self.grid_, self._seed)
+            else random_start(rows, self.grid_, self.seed_)
         )
 
     def _keep(self, search: Search, values: Floats) -> None:
         self.words_, self.radius_, self.history_ = search.best, search.radius, search.history
         self.steps_ += search.steps
         search.trainer.record(self.words_)
-        rows = self.map_scaling_.words(self._mapped(values), _REACH)
+        rows = self.map_scaling_.words(self._mapped(values), _CLIP_MARGIN)
         self.winners_ = search.trainer.device.winners(self.grid_, self.words_, rows)
         self.hits_ = np.bincount(self.winners_, minlength=self.grid_.units).reshape(self._shape)
         self.quantization_error_, self.topographic_error_ = measures.errors(

@@ -1,17 +1,22 @@
 """What is measured on a trained map. Nothing here holds a rows-by-units matrix."""
 
 import numpy as np
+import pandas as pd
 from scipy.cluster.hierarchy import fcluster
 from scipy.sparse import coo_array
 
 from neuroplane.data.splitting import subsample
-from neuroplane.devices.cpu import kohonen
+from neuroplane.methods.evaluation import nearest_units
 from neuroplane_reference.formats import Floats, Indices, Words, to_float
 from neuroplane_reference.grid import Grid
 
 _ROWS_AT_A_TIME = 1 << 14
 _MOST_CLUSTERS = 12
 _SILHOUETTE_ROWS = 600
+
+
+def positions(grid: Grid, units: Indices) -> pd.DataFrame:
+    return pd.DataFrame({"unit_row": units // grid.columns, "unit_col": units % grid.columns})
 
 
 def distances_to(codebook: Words, rows: Words, winners: Indices) -> Floats:
@@ -27,7 +32,7 @@ def distances_to(codebook: Words, rows: Words, winners: Indices) -> Floats:
 
 def errors(grid: Grid, codebook: Words, rows: Words) -> tuple[float, float]:
     """The mean distance to the winner, and the share of rows whose runner-up is not beside it."""
-    nearest = kohonen.nearest_units(codebook, rows, 2)
+    nearest = nearest_units(codebook, rows, 2)
     torn = ~grid.are_neighbours(nearest[:, 0], nearest[:, 1])
     return float(distances_to(codebook, rows, nearest[:, 0]).mean()), float(torn.mean())
 

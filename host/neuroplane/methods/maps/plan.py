@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from neuroplane.methods.training import falling_rates
 from neuroplane_reference.formats import MAX_STAGES, Floats, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import MapJob, map_schedule
 from neuroplane_reference.neighbourhoods import neighbourhood
-
-DEFAULT_RATE = 0.4
 
 _STEPS_A_UNIT, _FEWEST_STEPS, _MOST_UPDATES = 500, 40_000, 8e10
 _ORDERING_STAGES = 48
@@ -26,17 +25,15 @@ RATES_FOR_FEW_ROWS = ((1.0, 0.5), (1.2, 1.0), (0.5, 0.2)) * 2
 class Plan:
     rates: Floats
     radii: Floats
-    looks: list[int]
+    checkpoints: list[int]
     """The stages after which the map is scored."""
     candidates: list[int]
     """Those of them at which it may be kept."""
 
     @classmethod
     def straight(cls, rate: float, radii: tuple[float, float], stages: int = MAX_STAGES) -> "Plan":
-        looks = sorted({-(-stages * part // 12) for part in range(13)})
-        return cls(
-            rate * (1 - np.arange(stages) / stages), np.geomspace(*radii, stages), looks, [stages]
-        )
+        checkpoints = sorted({-(-stages * part // 12) for part in range(13)})
+        return cls(falling_rates(rate, stages), np.geomspace(*radii, stages), checkpoints, [stages])
 
     @classmethod
     def descent(
@@ -67,7 +64,7 @@ class Plan:
         """A short try at a better fit, with another mix of rate and radius each time."""
         rate *= (1, 0.4, 0.1)[attempt % 3]
         radius *= (1, 0.85, 0.7, 0.5, 1.1)[attempt % 5]
-        return cls(rate * (1 - np.arange(8) / 8), np.full(8, radius), [8], [8])
+        return cls(falling_rates(rate, 8), np.full(8, radius), [8], [8])
 
     def job(self, rows: Words, grid: Grid, shape: str, steps: int, seed: int) -> MapJob:
         near, reaches = neighbourhood(grid, shape, self.radii)

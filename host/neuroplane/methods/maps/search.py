@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from neuroplane.data.splitting import subsample
+from neuroplane.methods.training import Trainer
 from neuroplane_reference.formats import Words
 from neuroplane_reference.grid import Grid
 
-from ..training import Trainer
 from . import measures
 from .plan import RATES_FOR_FEW_ROWS, RATES_FOR_MANY_ROWS, Plan
 
@@ -37,27 +37,27 @@ class Search:
         # On a sample of the rows, leave room for its error.
         self._limit = MOST_TOPOGRAPHIC_ERROR * (1 if len(self._scored) == len(self.rows) else 0.85)
         self._merit = np.inf, np.inf
-        self._looks: list[tuple[int, int, float, float, float]] = []
+        self._scores: list[tuple[int, int, float, float, float]] = []
         self._runs = self._kept = 0
 
     def run(self, plan: Plan, codebook: Words, steps: int) -> None:
         job = plan.job(self.rows, self.grid, self.shape, steps, self.seed + self._runs)
-        stops = [min(steps, look * job.schedule.stage_steps) for look in plan.looks]
+        stops = [min(steps, stage * job.schedule.stage_steps) for stage in plan.checkpoints]
         trained = self.trainer.checkpoints(job, codebook.reshape(1, -1), stops, "Map")
-        for look, stop, weights in zip(plan.looks, stops, trained, strict=False):
-            weights, radius = weights.reshape(codebook.shape), float(plan.radii[max(look - 1, 0)])
+        for stage, stop, weights in zip(plan.checkpoints, stops, trained, strict=False):
+            weights, radius = weights.reshape(codebook.shape), float(plan.radii[max(stage - 1, 0)])
             quantisation, topographic_error = measures.errors(self.grid, weights, self._scored)
-            self._looks.append((self._runs, stop, radius, quantisation, topographic_error))
-            if look in plan.candidates:
+            self._scores.append((self._runs, stop, radius, quantisation, topographic_error))
+            if stage in plan.candidates:
                 if (merit := (max(topographic_error, self._limit), quantisation)) < self._merit:
                     self._merit, self.best, self.radius = merit, weights, radius
-                    self._kept = len(self._looks) - 1
+                    self._kept = len(self._scores) - 1
                 if (
                     topographic_error > 3 * self._merit[0]
-                    and look > plan.candidates[len(plan.candidates) // 3]
+                    and stage > plan.candidates[len(plan.candidates) // 3]
                 ):
                     break
-        self.steps += self._looks[-1][1]
+        self.steps += self._scores[-1][1]
         self._runs += 1
 
     def descend(self, rate: float, codebook: Words, steps: int, may_repeat: bool) -> None:
@@ -86,6 +86,6 @@ class Search:
     @property
     def history(self) -> pd.DataFrame:
         columns = ["run", "step", "radius", "quantization_error", "topographic_error"]
-        return pd.DataFrame(self._looks, columns=columns).assign(
-            kept=np.arange(len(self._looks)) == self._kept
+        return pd.DataFrame(self._scores, columns=columns).assign(
+            kept=np.arange(len(self._scores)) == self._kept
         )

@@ -8,46 +8,37 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
 
 from neuroplane.data.scaling import Scaling
 from neuroplane.data.splitting import holdout_mask, row_groups, subsample
-from neuroplane.devices import Device, using
+from neuroplane.devices import using
 from neuroplane.errors import InputError
-from neuroplane_reference.formats import Floats, Words, quantise, to_float
+from neuroplane.methods.estimator import Estimator, with_parameters
+from neuroplane.methods.evaluation import mean_squared_errors
+from neuroplane.methods.settings import LAYERS
+from neuroplane.methods.training import Trainer, falling_rates, saturation_notes
+from neuroplane_reference.formats import MAX_STAGES, Floats, Words, quantise, to_float
 from neuroplane_reference.jobs import Network
 from neuroplane_reference.tables import ACTIVATIONS
 
-from ..estimator import (
-    MAX_RESTARTS,
-    Estimator,
-    check_between,
-    check_choice,
-    check_whole,
-    saturation_notes,
-)
-from ..training import Trainer, mean_squared_errors
 from . import trainers
 from .outputs import Output
+from .settings import NetworkParameters
 
-_INPUT_LIMIT, _REACH = 0.9, 0.9
+_INPUT_LIMIT, _CLIP_MARGIN = 0.9, 0.9
 _CLASS_LEVELS = {"tanh": (-0.9, 0.9), "logistic": (0.05, 0.95)}
 _FIRST_WEIGHTS = {"tanh": 0.5, "logistic": 0.3}
 _RATES = {"tanh": 0.05, "logistic": 0.4}
 _MOST_STEPS, _MOST_UPDATES, _MOST_EPOCHS = 2_000_000, 1_000_000_000, 10_000
 _SEARCH_PASSES = 3000
-_LOOKS, _LOOKS_FOR_A_STOP = 20, 60
+_CHECKPOINTS, _CHECKPOINTS_FOR_A_STOP = 20, 60
 _SCORED_ROWS = 10_000
 
 
-class NetworkModel(Estimator):
+@with_parameters
+class NetworkModel(Estimator, NetworkParameters):
     """Predicts a frame of targets: numbers for numeric columns, and labels for the others.
-
-    hidden: the sizes of the hidden layers; by default from the number of rows.
-    activation: tanh or logistic. With a numeric target, the output layer is linear.
-    trainer: backprop, or drs for directed random search.
-    epochs: passes over the training rows.
-    validation: the share of rows that is not trained on, and chooses restart and checkpoint.
-    max_error: stop at the first checkpoint whose mean squared error, in scaled units, is this low.
 
     After `fit`: `restart_`, `epoch_`, `validating_` (which rows), `history_` and `coefs_`.
     """
@@ -56,40 +47,12 @@ class NetworkModel(Estimator):
         *("scaling_", "outputs_", "sizes_", "weights_", "restart_", "epoch_", "steps_", "single_"),
     )
 
-    def __init__(
-        self,
-        hidden: tuple[int, ...] | None = None,
-        *,
-        activation: str = "tanh",
-        trainer: str = "backprop",
-        epochs: int | None = None,
-        rate: float | None = None,
-        restarts: int | None = None,
-        validation: float = 0.15,
-        max_error: float | None = None,
-        random_state: int | None = 0,
-        device: str | Device = "cpu",
-        verbose: bool = False,
-    ) -> None:
-        self.hidden = hidden
-        self.activation = activation
-        self.trainer = trainer
-        self.epochs = epochs
-        self.rate = rate
-        self.restarts = restarts
-        self.validation = validation
-        self.max_error = max_error
-        self.random_state = random_state
-        self.device = device
-        self.verbose = verbose
-
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows that share a value of `groups` validate together, and so do identical rows."""
-        values = self._training_values(X)
+        values = self._begin_fit(X)
         targets = self._targets(y, values)
-        self._check_parameters()
         self.validating_ = holdout_mask(
-            row_groups(values, groups), strata(targets), self.validation, self._seed, "validation"
+            row_groups(values, groups), strata(targets), self.validation, self.seed_, "validation"
         )
         self._set_up(values[~self.validating_], targets)
         rows = self._rows(values, targets)
@@ -101,13 +64,11 @@ class NetworkModel(Estimator):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """One epoch of one network at a constant rate. The first call fixes the scaling."""
         first = not hasattr(self, "weights_")
-        values = self._training_values(X, reset=first, fewest=1)
+        values = self._begin_fit(X, reset=first, fewest=1)
         targets = self._targets(y, values)
         if first:
-            self._check_parameters()
-            self._set_up(
-                values, targets if classes is None else pd.DataFrame({targets.columns[0]: classes})
-            )
+            known = targets if classes is None else self._as_frame(classes)
+            self._set_up(values, known.set_axis(targets.columns, axis=1))
             self.weights_ = self._initial_weights(1)[0]
             self.restart_ = self.epoch_ = self.steps_ = 0
         rates = np.array([self.rate or self._default_rate() / 2])
@@ -116,7 +77,7 @@ class NetworkModel(Estimator):
                 self.network_,
                 self._rows(values, targets),
                 self.weights_[None],
-                self._seed + self.steps_,
+                self.seed_ + self.steps_,
             )
             ((_, weights),) = trainers.backpropagation(trainer, *run, [1], rates)
             trainer.record(weights)
@@ -141,12 +102,14 @@ class NetworkModel(Estimator):
         """Draws the error curves of the last `fit`. Returns the axes."""
         from neuroplane.output.pictures.models import draw_errors
 
+        check_is_fitted(self)
+        if not hasattr(self, "history_"):
+            raise InputError("only `fit` records error curves, and a saved model keeps none")
         return draw_errors(self, ax)
 
-    def inputs_of(self, X: Any) -> Words:
+    def scaled(self, values: Floats) -> Words:
         """The rows as the device sees them."""
-        values = self._new_values(X)
-        return self.scaling_.words(values, _REACH)
+        return self.scaling_.words(values, _CLIP_MARGIN)
 
     @property
     def network_(self) -> Network:
@@ -160,7 +123,7 @@ class NetworkModel(Estimator):
         return [first[:, [*np.argsort(self.scaling_.order), -1]], *others]
 
     def _levels(self, X: Any) -> list[tuple[Output, Floats]]:
-        inputs = self.inputs_of(X)
+        inputs = self.scaled(self._new_values(X))
         with using(self.device) as device:
             levels = to_float(
                 device.forward(self.network_, self.weights_, inputs, len(self.sizes_) - 1)
@@ -183,17 +146,6 @@ class NetworkModel(Estimator):
     def _as_frame(self, y: Any) -> pd.DataFrame:
         return pd.DataFrame(y)
 
-    def _check_parameters(self) -> None:
-        check_choice("activation", self.activation, tuple(ACTIVATIONS))
-        check_choice("trainer", self.trainer, ("backprop", "drs"))
-        check_whole("epochs", self.epochs, 0, optional=True)
-        check_whole("restarts", self.restarts, 1, MAX_RESTARTS, optional=True)
-        check_between("rate", self.rate, 1e-4, 1.9, optional=True)
-        check_between("validation", self.validation, 0, 0.9)
-        check_between("max_error", self.max_error, 0, np.inf, optional=True)
-        for size in self.hidden or ():
-            check_whole("a hidden layer's size", size, 1, 1000)
-
     def _set_up(self, values: Floats, targets: pd.DataFrame) -> None:
         self.scaling_ = Scaling.fit(values, (-_INPUT_LIMIT, _INPUT_LIMIT))
         self.single_ = self._given_single
@@ -209,7 +161,8 @@ class NetworkModel(Estimator):
             if len(values) < 300 or self.trainer == "drs"
             else (max(24, min(2 * outputs, 96)),)
         )
-        self.sizes_ = (values.shape[1], *(default if self.hidden is None else self.hidden), outputs)
+        hidden = default if self.hidden is None else LAYERS.normalised(self.hidden)
+        self.sizes_ = (values.shape[1], *hidden, outputs)
 
     def _rows(self, values: Floats, targets: pd.DataFrame) -> Words:
         if targets.shape[1] != len(self.outputs_):
@@ -218,11 +171,11 @@ class NetworkModel(Estimator):
             quantise(output.encode(targets.iloc[:, n].to_numpy()))
             for n, output in enumerate(self.outputs_)
         ]
-        return np.hstack([self.scaling_.words(values, _REACH), *levels])
+        return np.hstack([self.scaled(values), *levels])
 
     def _initial_weights(self, restarts: int) -> Words:
         limit = _FIRST_WEIGHTS[self.activation] * min(1, 32 / max(self.sizes_[:-1])) ** 0.5
-        return self.network_.initial_weights(self._seed, restarts, limit)
+        return self.network_.initial_weights(self.seed_, restarts, limit)
 
     def _default_rate(self) -> float:
         """A linear output layer diverges once the rate times its inputs' energy passes 2."""
@@ -234,27 +187,29 @@ class NetworkModel(Estimator):
         steps = min(_MOST_STEPS, _MOST_UPDATES // network.weight_count)
         default = _SEARCH_PASSES if searching else int(np.clip(steps // len(rows), 2, _MOST_EPOCHS))
         epochs = default if self.epochs is None else self.epochs
-        looks = trainers.look_points(
-            epochs, _LOOKS if self.max_error is None else _LOOKS_FOR_A_STOP
+        stops = trainers.checkpoint_passes(
+            epochs, _CHECKPOINTS if self.max_error is None else _CHECKPOINTS_FOR_A_STOP
         )
         run = (
             network,
             rows,
             self._initial_weights(self.restarts or (8 if searching else 16)),
-            self._seed,
+            self.seed_,
         )
         if searching:
-            return trainers.random_search(trainer, *run, looks)
-        rates = trainers.falling_rates(self.rate or self._default_rate(), epochs * len(rows))
-        return trainers.backpropagation(trainer, *run, looks, rates)
+            return trainers.random_search(trainer, *run, stops)
+        rates = falling_rates(
+            self.rate or self._default_rate(), max(1, min(MAX_STAGES, epochs * len(rows)))
+        )
+        return trainers.backpropagation(trainer, *run, stops, rates)
 
     def _train(self, trainer: Trainer, training: Words, validating: Words) -> None:
         samples = [
             rows[subsample(_SCORED_ROWS, np.arange(len(rows)))] for rows in (training, validating)
         ]
-        looks, errors, kept = [], [], []
+        stops, errors, kept = [], [], []
         for passes, weights in self._checkpoints(trainer, training):
-            looks.append(passes)
+            stops.append(passes)
             kept.append(weights)
             errors.append(
                 [mean_squared_errors(self.network_, weights, rows) for rows in samples if len(rows)]
@@ -266,17 +221,17 @@ class NetworkModel(Estimator):
                 self.notes_.append(f"The training error never fell to {self.max_error:g}.")
         trainer.record(kept[-1])
         trained, choosing = np.array(errors)[:, 0], np.array(errors)[:, -1]
-        self.history_: dict[str, Any] = {"epochs": looks, "training": trained} | (
+        self.history_: dict[str, Any] = {"epochs": stops, "training": trained} | (
             {"validation": choosing} if len(validating) else {}
         )
         if self.max_error is not None and trained.min() <= self.max_error:
             choosing = np.where(trained <= self.max_error, choosing, np.inf)
 
-        best_looks = choosing.argmin(axis=0)
-        self.ensemble_ = np.stack([kept[look][restart] for restart, look in enumerate(best_looks)])
+        best = choosing.argmin(axis=0)
+        self.ensemble_ = np.stack([kept[at][restart] for restart, at in enumerate(best)])
         self.restart_ = int(choosing.min(axis=0).argmin())
-        self.epoch_, self.weights_ = looks[best_looks[self.restart_]], self.ensemble_[self.restart_]
-        self.steps_ = looks[-1] * len(training)
+        self.epoch_, self.weights_ = stops[best[self.restart_]], self.ensemble_[self.restart_]
+        self.steps_ = stops[-1] * len(training)
         self.notes_ += saturation_notes(self.weights_)
 
 
@@ -291,8 +246,9 @@ def strata(targets: pd.DataFrame) -> np.ndarray:
     )
 
 
+@with_parameters
 class NetworkRegressor(RegressorMixin, NetworkModel):
-    """Predicts one or several numbers. The parameters are those of NetworkModel."""
+    """Predicts one or several numbers. `NetworkModel` lists what `fit` leaves."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -305,8 +261,9 @@ class NetworkRegressor(RegressorMixin, NetworkModel):
         return pd.DataFrame(numbers, columns=names)
 
 
+@with_parameters
 class NetworkClassifier(ClassifierMixin, NetworkModel):
-    """Predicts a class. The parameters are those of NetworkModel."""
+    """Predicts a class. `NetworkModel` lists what `fit` leaves."""
 
     @property
     def classes_(self) -> np.ndarray:
@@ -325,6 +282,6 @@ class NetworkClassifier(ClassifierMixin, NetworkModel):
             column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
         )
         check_classification_targets(labels)
-        # Whole numbers stored as floats are labels here, so they must not look numeric.
+        # Whole numbers stored as floats are labels here, so they must not at numeric.
         kind = np.int64 if labels.dtype.kind == "f" else labels.dtype
         return pd.DataFrame({getattr(y, "name", None) or "class": labels.astype(kind)})

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import confusion_matrix, r2_score
+from sklearn.preprocessing import PolynomialFeatures
 
 from neuroplane.data.splitting import subsample
 from neuroplane_reference.formats import Floats
@@ -12,15 +14,13 @@ _MOST_TERMS, _MOST_CELLS = 1500, 20_000_000
 
 def r_squared(actual: Floats, predicted: Floats) -> float | None:
     """None where it has no meaning: the actual values do not vary."""
-    spread = ((actual - actual.mean()) ** 2).sum() if len(actual) else 0
-    return float(1 - ((actual - predicted) ** 2).sum() / spread) if spread > 0 else None
+    return float(r2_score(actual, predicted)) if np.ptp(actual) > 0 else None
 
 
 def _terms(rows: Floats) -> Floats:
-    first, second = np.triu_indices(rows.shape[1])
-    if len(first) > _MOST_TERMS:
-        first = second = np.arange(rows.shape[1])
-    return np.column_stack([np.ones(len(rows)), rows, rows[:, first] * rows[:, second]])
+    if rows.shape[1] * (rows.shape[1] + 1) // 2 > _MOST_TERMS:
+        return np.column_stack([np.ones(len(rows)), rows, rows**2])
+    return np.asarray(PolynomialFeatures(2).fit_transform(rows))
 
 
 def quadratic_surface(known: Floats, responses: Floats, asked: Floats) -> Floats:
@@ -35,4 +35,5 @@ def quadratic_surface(known: Floats, responses: Floats, asked: Floats) -> Floats
 
 def confusion(actual: np.ndarray, predicted: np.ndarray, classes: list[object]) -> pd.DataFrame:
     """Rows are the actual classes, and columns the predicted ones."""
-    return pd.crosstab(actual, predicted).reindex(index=classes, columns=classes, fill_value=0)
+    codes = (pd.Index(classes).get_indexer(labels) for labels in (actual, predicted))
+    return pd.DataFrame(confusion_matrix(*codes, labels=range(len(classes))), classes, classes)

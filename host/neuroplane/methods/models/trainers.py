@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from neuroplane.data.splitting import subsample
+from neuroplane.methods.progress import Progress
+from neuroplane.methods.training import Trainer
 from neuroplane_reference.formats import (
-    MAX_STAGES,
     ONE,
     WORD_MAX,
     WORD_MIN,
@@ -17,20 +18,17 @@ from neuroplane_reference.formats import (
 from neuroplane_reference.jobs import Network, NetworkJob, Schedule, ScoreJob, backprop_schedule
 from neuroplane_reference.sampling import seeded_words
 
-from ..progress import Progress
-from ..training import Trainer
-
 Checkpoints = Iterator[tuple[int, Words]]
 
-# A meter has 16 bits, which sets how many rows a search can score.
+# An error accumulator has 16 bits, which sets how many rows a search can score.
 SEARCHED_ROWS = 8192
-_METER_SCALES = 13
-_FULL_METER = WORD_MAX - WORD_MIN
+_SCALES = 13
+_FULL_SCALE = WORD_MAX - WORD_MIN
 _FIRST_STEP, _LEAST_STEP, _LARGEST_STEP = 0.15, 0.002, 1.0
 _RUN_OF_SUCCESSES, _RUN_OF_FAILURES = 3, 5
 
 
-def look_points(last: int, count: int) -> list[int]:
+def checkpoint_passes(last: int, count: int) -> list[int]:
     """Pass 0, then passes that double at first and come at even distances later."""
     even = np.linspace(0, last, count // 2 + 1).round().astype(int)
     return sorted({*even.tolist(), *(-(-int(even[1]) // 2**n) for n in range(1, count // 2))})
@@ -42,22 +40,17 @@ def backpropagation(
     rows: Words,
     weights: Words,
     seed: int,
-    looks: list[int],
+    stops: list[int],
     rates: Floats,
 ) -> Checkpoints:
     """`rates` are spread evenly over the run."""
-    schedule = backprop_schedule(rates, max(1, -(-looks[-1] * len(rows) // len(rates))))
+    schedule = backprop_schedule(rates, max(1, -(-stops[-1] * len(rows) // len(rates))))
     job = NetworkJob(rows=rows, schedule=schedule, seed=seed, network=network)
     return zip(
-        looks,
-        trainer.checkpoints(job, weights, [n * len(rows) for n in looks], "Training"),
+        stops,
+        trainer.checkpoints(job, weights, [n * len(rows) for n in stops], "Training"),
         strict=True,
     )
-
-
-def falling_rates(rate: float, steps: int) -> Floats:
-    stages = max(1, min(MAX_STAGES, steps))
-    return rate * (1 - np.arange(stages) / stages)
 
 
 class _Scorer:
@@ -65,41 +58,41 @@ class _Scorer:
 
     def __init__(self, trainer: Trainer, network: Network, rows: Words, seed: int) -> None:
         rows = rows[subsample(SEARCHED_ROWS, np.arange(len(rows)), seed)]
-        rates = (WORD_MAX >> np.arange(_METER_SCALES)).astype(np.int16)
+        rates = (WORD_MAX >> np.arange(_SCALES)).astype(np.int16)
         self.job = ScoreJob(
             rows=rows, schedule=Schedule(rates, rates, len(rows)), seed=seed, network=network
         )
-        self._device, self._scale = trainer.device, _METER_SCALES - 1
+        self._device, self._scale = trainer.device, _SCALES - 1
 
     def __call__(self, candidates: Words) -> np.ndarray:
         """Shaped (candidates, outputs), in units of the present scale."""
         job = self.job
-        meters = np.full((len(candidates), job.network.sizes[-1]), WORD_MIN, np.int16)
+        accumulators = np.full((len(candidates), job.network.sizes[-1]), WORD_MIN, np.int16)
         start = self._scale * len(job.rows)
         scored = self._device.train(
-            job, np.hstack([candidates, meters]), start, start + len(job.rows)
+            job, np.hstack([candidates, accumulators]), start, start + len(job.rows)
         )
         return scored[:, job.network.weight_count :].astype(np.int64) - WORD_MIN
 
     def refine(self, errors: np.ndarray) -> bool:
-        """Takes the finest scale at which `errors` fill half a meter. Says if that is a new one."""
+        """Takes the finest scale at which `errors` fill half the range. Says if it is new."""
         finer = min(
-            self._scale, max(0, int(_FULL_METER // 2 // max(1, errors.max())).bit_length() - 1)
+            self._scale, max(0, int(_FULL_SCALE // 2 // max(1, errors.max())).bit_length() - 1)
         )
         self._scale -= finer
         return finer > 0
 
 
 def random_search(
-    trainer: Trainer, network: Network, rows: Words, weights: Words, seed: int, looks: list[int]
+    trainer: Trainer, network: Network, rows: Words, weights: Words, seed: int, stops: list[int]
 ) -> Checkpoints:
     """Solis and Wets's form. Both of an iteration's candidates are scored at once: two passes."""
     score, restarts = _Scorer(trainer, network, rows, seed), len(weights)
     bias, size = np.zeros(weights.shape), np.full(restarts, _FIRST_STEP)
     run = np.zeros(restarts, np.int64)
     yield 0, weights
-    errors, passes, due = score(weights), 1, looks[1:]
-    with trainer.progress(looks[-1], "Searching") as bar:
+    errors, passes, due = score(weights), 1, stops[1:]
+    with trainer.progress_bar(stops[-1], "Searching") as bar:
         while due:
             if score.refine(errors):
                 errors, passes = score(weights), passes + 1
@@ -113,7 +106,7 @@ def random_search(
                 [quantise(weights / ONE + sign * (bias + step)) for sign in (1, -1)]
             )
             tried = score(candidates.reshape(2 * restarts, -1)).reshape(2, restarts, -1)
-            better = (tried.sum(axis=2) < errors.sum(axis=1)) & (tried < _FULL_METER).all(axis=2)
+            better = (tried.sum(axis=2) < errors.sum(axis=1)) & (tried < _FULL_SCALE).all(axis=2)
             forward, backward = better[0, :, None], (better[1] & ~better[0])[:, None]
             weights = np.select([forward, backward], list(candidates), weights)
             errors = np.select([forward, backward], list(tried), errors)
@@ -131,9 +124,9 @@ def random_search(
             passes += 2
             bar.update(2)
             done, last, samples = (
-                n * len(score.job.rows) for n in (passes, looks[-1], 2 * restarts)
+                n * len(score.job.rows) for n in (passes, stops[-1], 2 * restarts)
             )
-            trainer.show(Progress("Searching", score.job, weights[0], done, last, samples))
+            trainer.report(Progress("Searching", score.job, weights[0], done, last, samples))
             if passes >= due[0]:
-                due = [look for look in due if look > passes]
+                due = [stop for stop in due if stop > passes]
                 yield passes, weights

@@ -3,30 +3,23 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from neuroplane.data.principal import principal_axes
 from neuroplane.data.scaling import Scaling, filled
-from neuroplane.data.spectra import NORMALISATIONS, looks_like_spectra, standard_normal_variate
+from neuroplane.data.spectra import looks_like_spectra, standard_normal_variate
 from neuroplane.data.splitting import subsample
-from neuroplane.devices import Device
 from neuroplane.errors import InputError
+from neuroplane.methods.estimator import Estimator, with_parameters
+from neuroplane.methods.training import Trainer, falling_rates, saturation_notes
+from neuroplane.options import check
+from neuroplane.wording import count
 from neuroplane_reference.formats import MAX_STAGES, ONE, Floats, quantise, to_float
 from neuroplane_reference.jobs import HebbianJob, Schedule, lateral_layer, power_law
 from neuroplane_reference.sampling import seeded_words
 
-from ..estimator import (
-    MAX_RESTARTS,
-    Estimator,
-    check_between,
-    check_choice,
-    check_whole,
-    saturation_notes,
-)
-from ..training import Trainer
-
-METHODS = ("cmlhl", "mlhl", "pca")
-MAX_DIMS = 32
+from .settings import ProjectionParameters
 
 _STEPS = 100_000
 _RATE = 0.01
@@ -40,14 +33,11 @@ def _kurtosis(outputs: Floats) -> Floats:
     return np.asarray((squares**2).mean(axis=1) / np.maximum(squares.mean(axis=1) ** 2, 1e-300))
 
 
-class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+@with_parameters
+class Projection(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ProjectionParameters
+):
     """Finds a few directions in which the rows show structure.
-
-    method: cmlhl, mlhl or pca.
-    dims: how many directions; by default 4, or as many as the data has.
-    power: 1 to 1.5 seeks clusters, 3 to 4 heavy tails, and 2 the principal subspace.
-    sphere: whether all directions are first given the same spread; by default, unless power is 2.
-    normalise: columns or spectra; by default spectra if the columns are named like wavelengths.
 
     After `fit`: `components_` (one row a direction) and `loadings_`, each column's correlation
     with each direction.
@@ -55,43 +45,16 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     saved_attributes = ("scaling_", "spectra_", "mean_", "components_", "loadings_")
 
-    def __init__(
-        self,
-        method: str = "cmlhl",
-        dims: int | None = None,
-        *,
-        power: float = 1.5,
-        sphere: bool | None = None,
-        normalise: str | None = None,
-        epochs: int | None = None,
-        rate: float | None = None,
-        restarts: int = 16,
-        random_state: int | None = 0,
-        device: str | Device = "cpu",
-        verbose: bool = False,
-    ) -> None:
-        self.method = method
-        self.dims = dims
-        self.power = power
-        self.sphere = sphere
-        self.normalise = normalise
-        self.epochs = epochs
-        self.rate = rate
-        self.restarts = restarts
-        self.random_state = random_state
-        self.device = device
-        self.verbose = verbose
-
     def fit(self, X: Any, y: Any = None) -> Self:
-        values = self._training_values(X)
+        values = self._begin_fit(X)
         with self._trainer() as trainer:
-            return self.fit_with(trainer, values)
+            return self.fit_with(trainer, values, self._feature_names, self.seed_)
 
-    def fit_with(self, trainer: Trainer, values: Floats, names: list[str] | None = None) -> Self:
+    def fit_with(self, trainer: Trainer, values: Floats, names: list[str], seed: int) -> Self:
         """As a step of another estimator, which has checked `values` and opened the device."""
-        self._check_parameters()
-        self.n_features_in_, self.notes_ = values.shape[1], []
-        named_like_spectra = looks_like_spectra(names or self._feature_names)
+        check(self)
+        self.n_features_in_, self.notes_, self.seed_ = values.shape[1], [], seed
+        named_like_spectra = looks_like_spectra(names)
         self.spectra_ = self.normalise == "spectra" or (
             self.normalise is None and named_like_spectra
         )
@@ -128,6 +91,12 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def transform(self, X: Any) -> Floats:
         return self.project(self._new_values(X))
 
+    def predict_frame(self, X: Any) -> pd.DataFrame:
+        return pd.DataFrame(self.transform(X), columns=self.direction_names_)
+
+    def describe_predictions(self, predicted: pd.DataFrame) -> str:
+        return f"Projected {count(len(predicted), 'row')}."
+
     def project(self, values: Floats) -> Floats:
         return np.asarray((self._normalised(values) - self.mean_) @ self.components_.T)
 
@@ -138,17 +107,12 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return draw_projection(self.transform(X), y, dims, ax)
 
     @property
+    def direction_names_(self) -> list[str]:
+        return [f"{self.method}{n + 1}" for n in range(len(self.components_))]
+
+    @property
     def _n_features_out(self) -> int:
         return len(self.components_)
-
-    def _check_parameters(self) -> None:
-        check_choice("method", self.method, METHODS)
-        check_choice("normalise", self.normalise, (*NORMALISATIONS, None))
-        check_whole("dims", self.dims, 1, MAX_DIMS, optional=True)
-        check_whole("epochs", self.epochs, 0, optional=True)
-        check_whole("restarts", self.restarts, 1, MAX_RESTARTS)
-        check_between("power", self.power, 1, 4)
-        check_between("rate", self.rate, 1e-5, 0.1, optional=True)
 
     def _normalised(self, values: Floats) -> Floats:
         scaling = self.scaling_
@@ -167,11 +131,11 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             self.rate
             or _RATE / max(1, 3 ** (self.power - 2)) / max(1, rows.shape[1] * dims / 40) ** 0.5
         )
-        falling = rate * scale * (1 - np.arange(MAX_STAGES) / MAX_STAGES)
+        falling = falling_rates(rate * scale)
         job = HebbianJob(
             rows=quantise(rows),
             schedule=Schedule.of_rates(falling, max(1, -(-steps // MAX_STAGES))),
-            seed=self._seed,
+            seed=self.seed_,
             outputs=dims,
             power_table=table,
             lateral=lateral_layer(dims, _LATERAL_STRENGTH),
@@ -180,15 +144,15 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         limit = round(ONE / rows.shape[1] ** 0.5)
         initial = [
             seeded_words(job.seed, f"weights/{n}", dims * rows.shape[1], limit)
-            for n in range(self.restarts)
+            for n in range(self.restarts or 1)
         ]
         # Near a telling direction the rule's pull is weak, so the last weights may not be best.
-        looks = 1 if self.power == 2 else _CHECKPOINTS
-        stops = [steps * (look + 1) // looks for look in range(looks)]
+        checkpoints = 1 if self.power == 2 else _CHECKPOINTS
+        stops = [steps * (n + 1) // checkpoints for n in range(checkpoints)]
         kept = np.concatenate(
             list(trainer.checkpoints(job, np.stack(initial), stops, self.method.upper()))
         )
-        trainer.record(kept[-self.restarts :])
+        trainer.record(kept[-len(initial) :])
 
         candidates = to_float(kept).reshape(len(kept), dims, -1)
         sample = to_float(job.rows[subsample(_RANKED_ROWS, np.arange(len(rows)))])

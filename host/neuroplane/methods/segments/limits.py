@@ -8,9 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from neuroplane.data.names import find_name
 from neuroplane.data.tables.numbers import decimal_mark, parse
-from neuroplane.data.tables.table import find_name
 from neuroplane.errors import InputError
+from neuroplane.options import as_tuple
+
+MOST_WEDGES = 60
 
 _RELATIONS = {
     "<": operator.lt,
@@ -50,7 +53,7 @@ def _number(text: str, limit: str) -> float:
 
 def parse_limits(texts: Sequence[str], columns: Sequence[str]) -> list[Limit]:
     limits = []
-    for text in texts:
+    for text in as_tuple(texts):
         rest, bounds = text.strip().replace("≤", "<=").replace("≥", ">="), []
         if after := re.fullmatch(f"(.+?){_RELATION}{_VALUE}", rest):
             rest, bounds = after[1], [(after[2], after[3])]
@@ -71,3 +74,11 @@ def meeting(limits: Sequence[Limit], table: pd.DataFrame) -> np.ndarray:
     return np.asarray(
         np.all([np.ones(len(table), bool), *(limit.met(table) for limit in limits)], axis=0)
     )
+
+
+def check_wedges(table: pd.DataFrame) -> None:
+    if table.shape[1] > MOST_WEDGES:
+        raise InputError(
+            f"a circle has at most {MOST_WEDGES} segments, got {table.shape[1]:,}. Leave "
+            "some out with --ignore"
+        )

@@ -5,7 +5,6 @@ import numpy as np
 from neuroplane_reference.formats import ONE, Indices, Words, quantise
 from neuroplane_reference.sampling import seeded_words
 
-CRITERIA = ("reconstruct", "classes", "index", "random")
 SUPERVISED = ("classes", "index")
 INPUT_LIMIT = 0.9
 

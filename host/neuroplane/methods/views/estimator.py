@@ -4,94 +4,61 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.scaling import Scaling
 from neuroplane.data.splitting import holdout_mask, row_groups
-from neuroplane.devices import Device, using
+from neuroplane.devices import using
 from neuroplane.errors import InputError
+from neuroplane.methods.estimator import Estimator, with_parameters
+from neuroplane.methods.settings import LAYERS
+from neuroplane.methods.training import doubling_epochs, saturation_notes
+from neuroplane.wording import count
 from neuroplane_reference.formats import Floats, Indices, to_float
 from neuroplane_reference.jobs import Network, NetworkJob, backprop_schedule
 
-from ..estimator import (
-    MAX_RESTARTS,
-    Estimator,
-    check_between,
-    check_choice,
-    check_whole,
-    saturation_notes,
-)
-from ..training import doubling_epochs
-from .criteria import CRITERIA, INPUT_LIMIT, SUPERVISED, training_rows
+from .criteria import INPUT_LIMIT, SUPERVISED, training_rows
 from .defaults import CHECKPOINTS, default_epochs, default_rate, default_restarts
 from .readability import MAX_INFLECTIONS, Cloud
 from .search import History, search
-from .verdicts import Trial, verdict
+from .settings import CRITERIA, ViewSettings
+from .verdicts import HoldoutScore, verdict
 from .view import BOTTLENECK, View, bottleneck_network
 
 MAX_JUDGED_CLASSES = 200
 # Wild values and new rows may lie this far beyond the scaled range before they are clipped.
-_REACH = 0.9
+_CLIP_MARGIN = 0.9
 
 
-class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+@with_parameters
+class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ViewSettings):
     """Trains networks with a two-neuron layer, and keeps the most readable view for each class.
 
-    criterion: reconstruct, classes, index, random or all. By default classes, or reconstruct
-        when there are no labels.
-    target_class: judge only this class, against the rest.
-    hidden: the layers before the bottleneck; the same follow it in reverse.
-    epochs, rate, restarts: by default they follow from the table's size, and training stops
-        once every class is clearly apart.
-    holdout: the share of labelled rows that is kept out of everything but the verdict.
-
+    Without `epochs`, training stops once every class is clearly apart.
     After `fit`: `views_` (best first), `embedding_`, `held_out_` and `histories_`.
     """
 
     saved_attributes = ("scaling_", "views_")
     _n_features_out = BOTTLENECK
 
-    def __init__(
-        self,
-        criterion: str | None = None,
-        target_class: Any = None,
-        *,
-        hidden: tuple[int, ...] = (16, 8),
-        epochs: int | None = None,
-        rate: float | None = None,
-        restarts: int | None = None,
-        holdout: float = 0.25,
-        random_state: int | None = 0,
-        device: str | Device = "cpu",
-        verbose: bool = False,
-    ) -> None:
-        self.criterion = criterion
-        self.target_class = target_class
-        self.hidden = hidden
-        self.epochs = epochs
-        self.rate = rate
-        self.restarts = restarts
-        self.holdout = holdout
-        self.random_state = random_state
-        self.device = device
-        self.verbose = verbose
-
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Rows that share a value of `groups`, such as a specimen, are held out together."""
-        values = self._training_values(X)
+        values = self._begin_fit(X)
         classes = Classes.of(y, len(values))
         criteria = self._checked_criteria(classes)
         codes, judged = self._judged(classes)
 
-        kin = row_groups(values, groups)
+        groups = row_groups(values, groups)
         self.held_out_ = np.zeros(len(values), bool)
         if judged:
-            self.held_out_ = holdout_mask(kin, classes.codes, self.holdout, self._seed) & (
+            self.held_out_ = holdout_mask(groups, classes.codes, self.holdout, self.seed_) & (
                 codes >= 0
             )
         self.scaling_ = Scaling.fit(values[~self.held_out_], (-INPUT_LIMIT, INPUT_LIMIT))
-        self.inputs_ = self.scaling_.words(values, _REACH)
+        self.inputs_ = self.scaling_.words(values, _CLIP_MARGIN)
         self.classes_seen_, self.judged_, self._codes = classes, judged, codes
 
         self.histories_: dict[str, History] = {}
@@ -130,7 +97,8 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
         if judged:
             found = [
-                (tie, code, self._judge(view, code, kin, len(found))) for tie, code, view in found
+                (tie, code, self._judge(view, code, groups, len(found)))
+                for tie, code, view in found
             ]
             found.sort(key=lambda entry: _order(entry[2], entry[0]))
         self.views_ = [view for *_, view in found]
@@ -141,10 +109,37 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
     def transform(self, X: Any, view: int = 0) -> Floats:
         """Each row's position, within ±1, in one of `views_`."""
         values, chosen = self._new_values(X), self.views_[view]
-        inputs = self.scaling_.words(values, _REACH)
+        inputs = self.scaling_.words(values, _CLIP_MARGIN)
         with using(self.device) as device:
             layer = len(chosen.sizes) // 2
             return to_float(device.forward(Network(chosen.sizes), chosen.weights, inputs, layer))
+
+    def predict_frame(self, X: Any) -> pd.DataFrame:
+        """Each row's position in the best view, and its side of that view's curve."""
+        points, curve = self.transform(X), self.views_[0].curve
+        placed = pd.DataFrame(points, columns=["x", "y"])
+        if curve is not None:
+            placed["on_class_side"] = curve.on_class_side(points).astype(int)
+        return placed
+
+    def describe_predictions(self, predicted: pd.DataFrame) -> str:
+        sentence = f"Placed {count(len(predicted), 'row')} in the view."
+        if "on_class_side" in predicted:
+            sentence += (
+                f" {predicted['on_class_side'].sum():,} fall on the side of class "
+                f"“{self.views_[0].class_name}”."
+            )
+        return sentence
+
+    def checkpoint_views(self, chosen: View, restart: int | None = None) -> list[View]:
+        """Its restart, or another, at every checkpoint. `chosen` itself stands in its place."""
+        restart = chosen.restart if restart is None else restart
+        return [
+            chosen
+            if (epoch, restart) == (chosen.epoch, chosen.restart)
+            else self.view_at(chosen.criterion, checkpoint, restart, chosen.class_name)
+            for checkpoint, epoch in enumerate(self.histories_[chosen.criterion].epochs)
+        ]
 
     def view_at(
         self, criterion: str, checkpoint: int, restart: int, class_name: Any = None
@@ -173,20 +168,20 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         wrong = view.curve.on_class_side(view.place(self.inputs_)) != in_class
         return np.flatnonzero(wrong & (self._codes >= 0))
 
-    def plot(self, ax: Any = None, view: int = 0) -> Any:
-        """Draws the fitted rows and the curve of one of `views_`. Returns the axes."""
-        from neuroplane.output.pictures.views import draw_view
+    def plot(self, ax: Any = None, view: int = 0, X: Any = None, y: Any = None) -> Any:
+        """Draws the curve of one of `views_`, with the fitted rows or else those of `X` by class.
 
-        return draw_view(self, self.views_[view], ax)
+        A saved model keeps no rows. Returns the axes.
+        """
+        from neuroplane.output.pictures.views import draw_new_rows, draw_view
+
+        check_is_fitted(self)
+        if X is None and hasattr(self, "inputs_"):
+            return draw_view(self, self.views_[view], ax)
+        points = np.empty((0, BOTTLENECK)) if X is None else self.transform(X, view)
+        return draw_new_rows(self.views_[view], points, y, ax)
 
     def _checked_criteria(self, classes: Classes) -> tuple[str, ...]:
-        check_choice("criterion", self.criterion, (*CRITERIA, "all", None))
-        check_whole("epochs", self.epochs, 0, optional=True)
-        check_whole("restarts", self.restarts, 1, MAX_RESTARTS, optional=True)
-        check_between("rate", self.rate, 1e-4, 1, optional=True)
-        check_between("holdout", self.holdout, 0, 0.9)
-        for size in self.hidden:
-            check_whole("a hidden layer's size", size, 1, 1000)
         supervised = len(classes.names) > 1
         if not supervised and (self.criterion in SUPERVISED or self.target_class is not None):
             raise InputError(
@@ -213,19 +208,23 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
     def _job(self, criterion: str, rows: np.ndarray) -> NetworkJob:
         one_class = self.target_class is not None
         words, outputs = training_rows(
-            criterion, self.inputs_[rows], self._codes[rows], one_class, self._seed
+            criterion, self.inputs_[rows], self._codes[rows], one_class, self.seed_
         )
-        network = bottleneck_network(self.n_features_in_, tuple(self.hidden), outputs)
+        network = bottleneck_network(self.n_features_in_, LAYERS.normalised(self.hidden), outputs)
         schedule = backprop_schedule(self.rate or default_rate(network))
-        return NetworkJob(rows=words, schedule=schedule, seed=self._seed, network=network)
+        return NetworkJob(rows=words, schedule=schedule, seed=self.seed_, network=network)
 
-    def _judge(self, view: View, code: int, kin: Indices, verdicts_given: int) -> View:
+    def _judge(self, view: View, code: int, groups: Indices, verdicts_given: int) -> View:
         points, in_class, held = view.place(self.inputs_), self._codes == code, self.held_out_
         trained = ~held & (self._codes >= 0)
         separation = Cloud(points[trained]).separate(in_class[trained])
         curve = separation.curve()
         on_class_side = curve.on_class_side(points)
-        trial = Trial.of(in_class[held], on_class_side[held], kin[held]) if self.holdout else None
+        score = (
+            HoldoutScore.of(in_class[held], on_class_side[held], groups[held])
+            if self.holdout
+            else None
+        )
         # Run through the middle of its gap, a curve can win back a stray.
         missed = int((on_class_side != in_class)[trained].sum())
         return replace(
@@ -234,8 +233,8 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             strays=missed or separation.strays,
             margin=float(separation.margin),
             curve=curve,
-            trial=trial,
-            verdict=verdict(separation.inflections is not None, trial, verdicts_given),
+            holdout_score=score,
+            verdict=verdict(separation.inflections is not None, score, verdicts_given),
         )
 
 

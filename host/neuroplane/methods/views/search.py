@@ -10,12 +10,12 @@ from joblib import cpu_count
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.splitting import fair_sample, subsample
-from neuroplane.devices.cpu.vectors import WIDTH
+from neuroplane.methods.evaluation import WIDTH, mean_squared_errors
+from neuroplane.methods.progress import Progress
+from neuroplane.methods.training import Trainer
 from neuroplane_reference.formats import Floats, Indices, Words
 from neuroplane_reference.jobs import Network, NetworkJob
 
-from ..progress import Progress
-from ..training import Trainer, mean_squared_errors
 from .readability import Cloud, Separation
 from .view import positions
 
@@ -92,7 +92,7 @@ def search(
                     pool.map(_separations, clouds, [masks] * WIDTH), first
                 ):
                     at = stops[checkpoint], stops[-1]
-                    trainer.show(Progress(title, job, weights[restart], *at, 0, restart, classes))
+                    trainer.report(Progress(title, job, weights[restart], *at, 0, restart, classes))
                     all_strays = sum(separation.strays for separation in found)
                     for code, each in enumerate(found):
                         scores[restart, code] = (

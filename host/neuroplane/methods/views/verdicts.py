@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.stats import fisher_exact
 
 from neuroplane_reference.formats import Indices
 
@@ -19,18 +19,12 @@ SIGNIFICANCE = 0.01
 
 def fisher_p(hits: int, members: int, false_alarms: int, others: int) -> float:
     """One-sided: the chance of at least so many members among the rows on the class's side."""
-
-    def log_choose(n: int, k: int | np.ndarray) -> np.ndarray:
-        return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
-
-    claimed = hits + false_alarms
-    counts = np.arange(hits, min(members, claimed) + 1)
-    ways = log_choose(members, counts) + log_choose(others, claimed - counts)
-    return min(1.0, float(np.exp(ways - log_choose(members + others, claimed)).sum()))
+    counts = [[hits, members - hits], [false_alarms, others - false_alarms]]
+    return float(fisher_exact(counts, alternative="greater").pvalue)
 
 
 @dataclass(frozen=True)
-class Trial:
+class HoldoutScore:
     """How the held-out rows fell about a curve."""
 
     class_right: int
@@ -42,7 +36,7 @@ class Trial:
     """What a perfect result would have given."""
 
     @classmethod
-    def of(cls, in_class: np.ndarray, on_class_side: np.ndarray, groups: Indices) -> "Trial":
+    def of(cls, in_class: np.ndarray, on_class_side: np.ndarray, groups: Indices) -> "HoldoutScore":
         right = in_class == on_class_side
         # Twins and replicates are not independent evidence: each group has one vote on each side.
         votes = []
@@ -66,12 +60,12 @@ class Trial:
         return (self.class_right / self.class_rows + self.rest_right / self.rest_rows) / 2
 
 
-def verdict(separates: bool, trial: Trial | None, verdicts_given: int) -> str:
-    """`trial` is None when no rows were to be held out."""
-    if trial is not None:
+def verdict(separates: bool, score: HoldoutScore | None, verdicts_given: int) -> str:
+    """`score` is None when no rows were to be held out."""
+    if score is not None:
         threshold = SIGNIFICANCE / verdicts_given
-        if trial.best_p_value >= threshold:
+        if score.best_p_value >= threshold:
             return TOO_FEW_ROWS
-        if trial.p_value < threshold and (trial.balanced_accuracy or 0) >= CONFIRMING_ACCURACY:
+        if score.p_value < threshold and (score.balanced_accuracy or 0) >= CONFIRMING_ACCURACY:
             return SEPARABLE if separates else MOSTLY_SEPARABLE
     return TRAINING_ONLY if separates else OVERLAPPING

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from neuroplane.devices.cpu import backprop
+from neuroplane.methods.evaluation import activations
 from neuroplane.wording import count
-from neuroplane_reference.formats import Floats, Words, to_float
+from neuroplane_reference.formats import Floats, Words
 from neuroplane_reference.jobs import Network
 
 from . import verdicts
 from .readability import Curve
-from .verdicts import Trial
+from .verdicts import HoldoutScore
 
 BOTTLENECK = 2
 
@@ -23,13 +23,7 @@ def bottleneck_network(inputs: int, hidden: tuple[int, ...], outputs: int) -> Ne
 
 def positions(network: Network, weights: Words, inputs: Words) -> Floats:
     """Each row's place in each restart's view, shaped (restarts, rows, 2)."""
-    return to_float(backprop.forward(network, weights, inputs, len(network.sizes) // 2))
-
-
-def readability(inflections: int | None, strays: int) -> str:
-    if inflections is None:
-        return count(strays, "stray")
-    return count(inflections, "inflection") if inflections else "no inflections"
+    return activations(network, weights, inputs, len(network.sizes) // 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +40,14 @@ class View:
     strays: int | None = None
     margin: float | None = None
     curve: Curve | None = None
-    trial: Trial | None = None
+    holdout_score: HoldoutScore | None = None
     verdict: str | None = None
 
     def place(self, inputs: Words) -> Floats:
         return np.asarray(positions(Network(self.sizes), self.weights[None], inputs)[0])
 
     def record(self) -> dict[str, Any]:
-        trial = self.trial
+        score = self.holdout_score
         counts = ("class_right", "class_rows", "rest_right", "rest_rows", "p_value")
         return {
             "criterion": self.criterion,
@@ -63,14 +57,18 @@ class View:
             "inflections": self.inflections,
             "strays": self.strays,
             "margin": self.margin,
-            "heldout_balanced_accuracy": trial and trial.balanced_accuracy,
-            "heldout": trial and {name: getattr(trial, name) for name in counts},
+            "heldout_balanced_accuracy": score and score.balanced_accuracy,
+            "heldout": score and {name: getattr(score, name) for name in counts},
             "verdict": self.verdict,
         }
 
     @property
     def readability(self) -> str:
-        return "no labels" if self.strays is None else readability(self.inflections, self.strays)
+        if self.strays is None:
+            return "no labels"
+        if self.inflections is None:
+            return count(self.strays, "stray")
+        return count(self.inflections, "inflection") if self.inflections else "no inflections"
 
     def sentence(self) -> str:
         """The verdict in plain words, with the counts behind it."""
@@ -84,11 +82,11 @@ class View:
         else:
             found = f"a curve with {self.readability} separates the training rows"
         tested = "no rows were held out to check it"
-        if self.trial is not None:
+        if (score := self.holdout_score) is not None:
             tested = (
-                f"of the held-out rows, {self.trial.class_right:,} of "
-                f"{self.trial.class_rows:,} in the "
-                f"class and {self.trial.rest_right:,} of {self.trial.rest_rows:,} others fall on "
+                f"of the held-out rows, {score.class_right:,} of "
+                f"{score.class_rows:,} in the "
+                f"class and {score.rest_right:,} of {score.rest_rows:,} others fall on "
                 "their own side"
             )
         claim = {

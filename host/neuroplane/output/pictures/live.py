@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuroplane.data.classes import Classes
-from neuroplane.devices.cpu import backprop
+from neuroplane.methods.evaluation import activations
 from neuroplane.methods.maps import measures
 from neuroplane.methods.progress import Progress
 from neuroplane.methods.views.view import positions
@@ -37,7 +37,7 @@ def _draw(progress: Progress, ax: Axes) -> tuple[float, str]:
 
     assert isinstance(job, NetworkJob)
     inputs, targets = rows[:, : job.network.sizes[0]], to_float(rows[:, job.first_target :])
-    outputs = to_float(backprop.forward(job.network, weights[None], inputs)[0])
+    outputs = activations(job.network, weights[None], inputs)[0]
     if progress.classes is None:
         draw_points(ax, np.column_stack([targets[:, 0], outputs[:, 0]]), groups, shown)
         ax.set(xlabel="actual", ylabel="predicted")
@@ -49,7 +49,7 @@ def _draw(progress: Progress, ax: Axes) -> tuple[float, str]:
 
 
 def live_figure(progress: Progress, errors: dict[float, float]) -> Figure:
-    """Adds the progress's own error to `errors`, which holds the job's so far by epoch."""
+    """Adds this moment's error to `errors`, which holds the job's so far by epoch."""
     figure, (picture, curve) = panels(
         2, 2, (3.7, 3.7), (1.75, 0.4), left=-1.4, right=-1.55, bottom=0.1
     )

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from neuroplane.data.names import find_name
 from neuroplane.data.principal import principal_axes
-from neuroplane.data.tables.table import find_name
 from neuroplane_reference.formats import Indices, Words, to_float
 
 from .cells import cell_size, draw_borders, draw_cells, draw_majorities, draw_pies, draw_values
@@ -118,23 +118,23 @@ def grid_figure(model: "SelfOrganizingMap", rows: Words, groups: list[Group]) ->
     return figure
 
 
-def errors_figure(models: dict[str, "SelfOrganizingMap"], spreads: dict[str, float]) -> Figure:
+def errors_figure(models: dict[str, "SelfOrganizingMap"], rows: dict[str, Words]) -> Figure:
     """Maps of different spaces are compared by their error over the spread of their own rows."""
     figure, axes = panels(2, 2, (3.8, 2.6), (0.75, 0.5))
     for (name, model), colour in zip(models.items(), COLOURS, strict=False):
         history = model.history_
         kept = history[history["kept"]].iloc[0]
-        scale = spreads[name] if len(models) > 1 else 1
+        scale = (np.sqrt(to_float(rows[name]).var(axis=0).sum()) or 1) if len(models) > 1 else 1
         for ax, column, unit in zip(
             axes, ("quantization_error", "topographic_error"), (scale, 1), strict=True
         ):
             # Each descent is a line; the short runs that touch a map up have one point each.
-            for run, looks in history.groupby("run"):
-                if len(looks) > 1 or run == 0:
+            for run, scores in history.groupby("run"):
+                if len(scores) > 1 or run == 0:
                     label = name if run == 0 else None
                     ax.plot(
-                        looks["step"],
-                        looks[column] / unit,
+                        scores["step"],
+                        scores[column] / unit,
                         color=colour,
                         linewidth=0.9,
                         label=label,

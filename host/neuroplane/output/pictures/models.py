@@ -11,6 +11,7 @@ from .scatter import Group, add_legend, draw_points, shown_rows
 from .style import ACCENT, COLOURS, MUTED, given_or_current, log_axis, panels, text
 
 if TYPE_CHECKING:
+    from neuroplane.methods.models.analysis import TrainResult
     from neuroplane.methods.models.estimators import NetworkModel
 
 MOST_TARGETS = 12
@@ -78,18 +79,13 @@ def _draw_confusion(ax: Axes, counts: pd.DataFrame) -> None:
     ax.set(xlabel="predicted", ylabel="actual")
 
 
-def fit_figure(
-    actual: pd.DataFrame,
-    predicted: pd.DataFrame,
-    roles: np.ndarray,
-    confusions: dict[str, pd.DataFrame],
-    captions: dict[str, str],
-) -> Figure:
+def fit_figure(result: "TrainResult") -> Figure:
+    actual, predicted, confusions = result.actual, result.predicted, result.confusions
     styles = {"training": (MUTED, "o"), "validation": (COLOURS[0], "s"), "test": (ACCENT, "^")}
     groups = [
-        Group(name, *style, roles == name)
+        Group(name, *style, result.used_as == name)
         for name, style in styles.items()
-        if (roles == name).any()
+        if (result.used_as == name).any()
     ]
     names = list(actual.columns)[:MOST_TARGETS]
     figure, axes = panels(len(names), 3, (3.2, 3.2), (1.0, 0.9), top=-0.3, right=0.3, bottom=0.25)
@@ -98,7 +94,7 @@ def fit_figure(
             _draw_confusion(ax, confusions[name])
         else:
             _draw_parity(ax, actual[name].to_numpy(), predicted[name].to_numpy(), groups)
-        ax.set_title(f"{text(name)}\n{captions.get(name, '')}".strip())
+        ax.set_title(f"{text(name)}\n{result.captions[name]}")
     if names[:3][-1] not in confusions:
         add_legend(axes[:3][-1], groups)
     return figure

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.splitting import fair_sample
+from neuroplane.data.tables.table import Table
 from neuroplane_reference.formats import Floats, Indices
 
 from .style import ACCENT, COLOURS, INK, MARKERS, MUTED, legend_beside, text
@@ -41,6 +42,10 @@ def class_groups(classes: Classes) -> list[Group]:
     if not groups:
         return [Group("rows", COLOURS[0], "o", classes.codes < 0)]
     return _with_unlabelled(groups, classes.codes)
+
+
+def label_groups(table: Table) -> list[Group]:
+    return class_groups(Classes.of(table.labels, len(table)))
 
 
 def against_rest(classes: Classes, name: Any) -> list[Group]:

@@ -13,14 +13,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from neuroplane.data.tables.table import find_name
-from neuroplane.errors import InputError
-from neuroplane.methods.segments.limits import Limit, meeting, parse_limits
+from neuroplane.data.names import find_name
+from neuroplane.methods.segments.analysis import SegmentsResult
+from neuroplane.methods.segments.limits import Limit, check_wedges, meeting, parse_limits
 from neuroplane_reference.formats import Floats
 
 from .style import COLOURS, INK, given_or_current, legend_beside, panels, text
 
-MOST_WEDGES = 60
 _PIXELS, _RINGS, _HOLE = 640, 280, 0.04
 _MET, _NOT_MET = "#D55E00", "#E4E7EA"
 _CONTOUR_POINTS = 200
@@ -106,14 +105,6 @@ def sorted_rows(
     return order if feasible is None else order[np.argsort(~feasible[order], kind="stable")]
 
 
-def check_wedges(table: pd.DataFrame) -> None:
-    if table.shape[1] > MOST_WEDGES:
-        raise InputError(
-            f"a circle has at most {MOST_WEDGES} segments, got {table.shape[1]:,}. Leave "
-            "some out with --ignore"
-        )
-
-
 def circle_segments(
     table: pd.DataFrame, sort: str, where: Sequence[str] = (), ax: Axes | None = None
 ) -> Axes:
@@ -133,9 +124,9 @@ def circle_segments(
     return ax
 
 
-def segments_figure(
-    table: pd.DataFrame, sort: str, descending: bool, limits: list[Limit], zoom: float | None
-) -> Figure:
+def segments_figure(result: SegmentsResult) -> Figure:
+    table, sort, limits = result.columns, result.sort, result.limits
+    descending, zoom = result.settings.descending, result.settings.zoom
     feasible = meeting(limits, table)
     limited = sorted_rows(table, sort, descending, feasible)
     views: list[tuple[str, pd.DataFrame, list[Limit]]] = [

@@ -5,7 +5,6 @@ import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -121,8 +120,3 @@ def log_axis(ax: Axes) -> None:
     ax.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
     ax.yaxis.set_major_formatter("{x:g}")
     ax.yaxis.set_minor_locator(NullLocator())
-
-
-def save(figure: Figure, stem: Path) -> None:
-    figure.savefig(f"{stem}.png", pil_kwargs={"compress_level": 3})
-    figure.savefig(f"{stem}.svg", metadata={"Date": None})

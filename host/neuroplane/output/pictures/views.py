@@ -1,12 +1,13 @@
 """Pictures of bottleneck views."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from neuroplane.data.classes import Classes
 from neuroplane.data.principal import principal_plane
 from neuroplane.methods.views.readability import Curve
 from neuroplane.methods.views.view import View
@@ -64,7 +65,7 @@ def _panel(
     bare(ax)
 
 
-def draw_placed(
+def _draw_placed(
     ax: Axes, view: View, points: Floats, groups: list[Group], held_out: np.ndarray, strays: Indices
 ) -> None:
     rows = shown_rows(groups)
@@ -95,9 +96,20 @@ def draw_placed(
     ax.set(xlabel=f"x  ({origin})", ylabel="y")
 
 
+def draw_new_rows(view: View, points: Floats, labels: Any, ax: Axes | None = None) -> Axes:
+    ax = given_or_current(ax)
+    if len(points):
+        groups = class_groups(Classes.of(labels, len(points)))
+        _draw_placed(ax, view, points, groups, np.zeros(len(points), bool), np.empty(0, int))
+    else:
+        draw_curve(ax, view.curve)
+        ax.set(xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), xlabel="x", ylabel="y")
+    return ax
+
+
 def draw_view(model: "BottleneckView", view: View, ax: Axes | None = None) -> Axes:
     ax = given_or_current(ax)
-    draw_placed(
+    _draw_placed(
         ax,
         view,
         view.place(model.inputs_),
@@ -168,14 +180,12 @@ def classes_figure(model: "BottleneckView") -> Figure:
 def checkpoints_figure(model: "BottleneckView") -> Figure:
     """The chosen restart at each checkpoint."""
     chosen, groups = model.views_[0], groups_of(model)
-    history, rows = model.histories_[chosen.criterion], shown_rows(groups, _PANEL_POINTS // 2)
-    figure, axes = panels(len(history.epochs), 6, (1.7, 1.7), (0.12, 0.5))
-    for checkpoint, ax in enumerate(axes):
-        view = model.view_at(chosen.criterion, checkpoint, chosen.restart, chosen.class_name)
-        is_chosen = view.epoch == chosen.epoch
+    views, rows = model.checkpoint_views(chosen), shown_rows(groups, _PANEL_POINTS // 2)
+    figure, axes = panels(len(views), 6, (1.7, 1.7), (0.12, 0.5))
+    for view, ax in zip(views, axes, strict=True):
         title = f"epoch {view.epoch:,}" + (f"\n{view.readability}" if chosen.verdict else "")
-        _panel(ax, model, chosen if is_chosen else view, groups, rows, title)
-        for spine in ax.spines.values() if is_chosen else ():
+        _panel(ax, model, view, groups, rows, title)
+        for spine in ax.spines.values() if view is chosen else ():
             spine.set(color=ACCENT, linewidth=2)
     return figure
 

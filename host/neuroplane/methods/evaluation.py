@@ -1,0 +1,22 @@
+"""Scores checkpoints on the host, many restarts at a time, whatever device trained them."""
+
+import numpy as np
+
+from neuroplane.devices.cpu import WIDTH, forward, nearest_units
+from neuroplane_reference.formats import Floats, Words, to_float
+from neuroplane_reference.jobs import Network
+
+__all__ = ["WIDTH", "activations", "mean_squared_errors", "nearest_units"]
+
+
+def activations(
+    network: Network, weights: Words, inputs: Words, layer: int | None = None
+) -> Floats:
+    """Of `layer` (the last by default), shaped (restarts, rows, neurons)."""
+    return to_float(forward(network, weights, inputs, layer))
+
+
+def mean_squared_errors(network: Network, weights: Words, rows: Words) -> Floats:
+    outputs = forward(network, weights, rows[:, : network.sizes[0]])
+    targets = to_float(rows[:, -network.sizes[-1] :])
+    return np.array([((to_float(each) - targets) ** 2).mean() for each in outputs])

@@ -1,0 +1,1 @@
+"""The survey: for many tables, whether one class separates under each criterion."""

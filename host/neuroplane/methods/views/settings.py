@@ -1,0 +1,37 @@
+"""The options of a view."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from neuroplane.methods.settings import FRACTION, LAYERS, Restarts, Training
+from neuroplane.options import Choice, Number, Option, Text
+
+CRITERIA = ("reconstruct", "classes", "index", "random")
+CRITERION = Choice(*CRITERIA, "all")
+
+
+@dataclass(eq=False, kw_only=True)
+class ViewSearch(Training):
+    hidden: Annotated[
+        tuple[int, ...], Option("layers before the bottleneck, and in reverse after it", LAYERS)
+    ] = (16, 8)
+    rate: Annotated[
+        float | None, Option("default: from the number of columns", Number(1e-4, 1, "RATE"))
+    ] = None
+    restarts: Restarts = None
+    holdout: Annotated[
+        float, Option("labelled rows that are kept out of all but the verdict", FRACTION)
+    ] = 0.25
+
+
+@dataclass(eq=False)
+class ViewSettings(ViewSearch):
+    criterion: Annotated[
+        str | None,
+        Option(
+            "what the network learns; default: classes, or reconstruct without labels", CRITERION
+        ),
+    ] = None
+    target_class: Annotated[
+        Any, Option("judge only this class, against the rest", Text("NAME"), "class")
+    ] = None

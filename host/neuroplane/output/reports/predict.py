@@ -1,0 +1,35 @@
+"""The report of new rows under a saved model."""
+
+from matplotlib.figure import Figure
+
+from neuroplane.methods.maps.estimator import SelfOrganizingMap
+from neuroplane.methods.projections.estimator import Projection
+from neuroplane.methods.result import Result
+from neuroplane.methods.views.estimator import BottleneckView
+from neuroplane.output.page.report import Report, Section
+from neuroplane.output.pictures.maps import map_figure
+from neuroplane.output.pictures.models import predictions_figure
+from neuroplane.output.pictures.projections import matrices_figure
+from neuroplane.output.pictures.scatter import label_groups
+from neuroplane.output.pictures.views import draw_new_rows, main_page
+
+
+def _figure(result: Result) -> Figure:
+    predicted, groups = result.frames["points"].iloc[:, 1:-1], label_groups(result.table)
+    match model := result.estimator:
+        case BottleneckView():
+            figure, ax = main_page(groups, result.findings[0])
+            draw_new_rows(
+                model.views_[0], predicted[["x", "y"]].to_numpy(), result.table.labels, ax
+            )
+            return figure
+        case SelfOrganizingMap():
+            winners = predicted["unit_row"] * model.grid_.columns + predicted["unit_col"]
+            return map_figure(model, winners.to_numpy(), groups)
+        case Projection():
+            return matrices_figure({model.method: predicted.to_numpy()}, groups)
+    return predictions_figure(predicted)
+
+
+def report(result: Result) -> Report:
+    return Report("New rows", [Section("The new rows", "predict", _figure(result))])
