@@ -69,6 +69,53 @@ def test_partial_fit_goes_on_learning():
     assert som.quantization_error(X) < 0.8 * before
 
 
+def test_partial_fit_takes_floats_as_labels():
+    labels, classifier = pd.factorize(Y)[0] + 1.0, NetworkClassifier()
+    for _ in range(60):
+        classifier.partial_fit(X, labels, classes=[1.0, 2.0, 3.0])
+    assert classifier.score(X, labels) > 0.9
+
+
+def test_one_number_is_one_hidden_layer():
+    width = X.iloc[:, 3]
+    assert NetworkRegressor(8, epochs=1).fit(X, width).sizes_ == (4, 8, 1)
+    assert NetworkRegressor(0, epochs=1).fit(X, width).sizes_ == (4, 1)
+    assert BottleneckView(hidden=5, epochs=1).fit(X).views_[0].sizes == (4, 5, 2, 5, 4)
+
+
+def test_random_state_works_as_in_scikit_learn(tmp_path):
+    def fitted(random_state):
+        return SelfOrganizingMap(reduce="mlhl", epochs=2, random_state=random_state).fit(X)
+
+    assert fitted(None).weights_sha256_ != fitted(None).weights_sha256_
+    first, second = (fitted(np.random.RandomState(5)) for _ in range(2))
+    assert first.weights_sha256_ == second.weights_sha256_ == fitted(first.seed_).weights_sha256_
+    first.save(tmp_path / "model.npz")
+    assert neuroplane.load(tmp_path).random_state == first.seed_
+
+
+def test_a_saved_factor_miner_predicts_the_outcome(tmp_path):
+    FactorMiner("setosa", epochs=20).fit(X, Y).save(tmp_path / "model.npz")
+    predicted = neuroplane.load(tmp_path).predict(X[X.columns[::-1]])
+    assert ((predicted == "setosa") == (Y == "setosa")).all()
+
+
+def test_a_few_cases_name_no_factor(cli):
+    IRIS.iloc[44:100].to_csv("few.csv", index=False)
+    result = cli("factors", "few.csv", "--epochs", 5).result
+    assert result["ranking"] == [] and "too few rows to tell" in result["findings"][0]
+
+
+def test_a_loaded_view_draws_its_curve_and_any_rows(tmp_path):
+    BottleneckView(epochs=5, restarts=2).fit(X, Y).save(tmp_path / "model.npz")
+    loaded, axes = neuroplane.load(tmp_path), Figure().subplots(1, 2)
+    assert len(loaded.plot(axes[0]).patches) == 1
+    drawn = np.vstack([line.get_xydata() for line in loaded.plot(axes[1], X=X, y=Y).lines])
+    assert sorted(drawn.tolist()) == sorted(loaded.transform(X).tolist())
+    with pytest.raises(neuroplane.InputError, match="a saved model keeps none"):
+        neuroplane.load(SAVED / "0.1-train.npz").plot()
+
+
 def test_every_estimator_draws_on_the_axes_it_is_given():
     axes = Figure().subplots(1, 6)
     drawn = [
