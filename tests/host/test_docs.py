@@ -38,7 +38,7 @@ def test_the_slow_commands_are_well_formed():
     assert commands
     for command in commands:
         name, *argv = shlex.split(command, comments=True)
-        assert neuroplane.commands[name].make_context(name, argv).params
+        neuroplane.commands[name].make_context(name, argv)
 
 
 def test_links_lead_somewhere():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 from neuroplane.methods.views.readability import Cloud
-from neuroplane.methods.views.verdicts import Trial, fisher_p, verdict
+from neuroplane.methods.views.verdicts import HoldoutScore, fisher_p, verdict
 
 POINTS = np.random.default_rng(0).uniform(-1, 1, (1200, 2))
 X, Y = POINTS.T
@@ -87,7 +87,10 @@ def test_fishers_p(hits, misses, false_alarms, rejections):
 
 def test_verdicts():
     in_class, alone = np.arange(40) < 10, np.arange(40)
-    right, poor = Trial.of(in_class, in_class, alone), Trial.of(in_class, alone < 7, alone)
+    right, poor = (
+        HoldoutScore.of(in_class, in_class, alone),
+        HoldoutScore.of(in_class, alone < 7, alone),
+    )
     assert [verdict(s, t, 1) for s in (True, False) for t in (right, poor, None)] == [
         *(
             "separable",
@@ -99,6 +102,6 @@ def test_verdicts():
         )
     ]
     # Ten replicates of one specimen are one piece of evidence.
-    assert verdict(True, Trial.of(in_class, in_class, alone // 10), 1) == "too-few-rows"
-    few = Trial.of(in_class[8:28], in_class[8:28], alone[:20])
+    assert verdict(True, HoldoutScore.of(in_class, in_class, alone // 10), 1) == "too-few-rows"
+    few = HoldoutScore.of(in_class[8:28], in_class[8:28], alone[:20])
     assert (verdict(True, few, 1), verdict(True, few, 4)) == ("separable", "too-few-rows")
