@@ -1,10 +1,11 @@
 """Shapes whose inflections are known."""
 
+from math import comb
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import fisher_exact
 
 from neuroplane.methods.views.readability import Cloud
 from neuroplane.methods.views.verdicts import HoldoutScore, fisher_p, verdict
@@ -77,12 +78,10 @@ def test_the_curve_runs_through_the_middle_of_the_gap():
 
 @given(*[st.integers(0, 30)] * 4)
 def test_fishers_p(hits, misses, false_alarms, rejections):
-    expected = fisher_exact(
-        [[hits, misses], [false_alarms, rejections]], alternative="greater"
-    ).pvalue
-    assert fisher_p(hits, hits + misses, false_alarms, false_alarms + rejections) == pytest.approx(
-        expected
-    )
+    members, others, claimed = hits + misses, false_alarms + rejections, hits + false_alarms
+    ways = sum(comb(members, n) * comb(others, claimed - n) for n in range(hits, claimed + 1))
+    expected = ways / comb(members + others, claimed)
+    assert fisher_p(hits, members, false_alarms, others) == pytest.approx(expected)
 
 
 def test_verdicts():

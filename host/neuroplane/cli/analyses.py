@@ -83,15 +83,7 @@ def _attached(names: Sequence[str], scheduler: str | None) -> Iterator["Device"]
         device.forget()
 
 
-def _run(
-    method: Method,
-    /,
-    data: str,
-    out: str | None,
-    devices: Sequence[str],
-    scheduler: str | None,
-    **typed: Any,
-) -> None:
+def _run(method: Method, /, data: str, out: str | None, **typed: Any) -> None:
     from neuroplane.methods.analysis import analyse, read_for
 
     # Read first, so that a bad file is refused before a simulator compiles.
@@ -101,7 +93,7 @@ def _run(
     from neuroplane.output.writer import fill, folder_for
 
     with (
-        _attached(devices, scheduler) as device,
+        _attached(typed["devices"], typed["scheduler"]) as device,
         folder_for(method.command, data, settings, out) as folder,
     ):
         fill(folder, result := analyse(table, settings, device))
@@ -116,6 +108,6 @@ def analysis_command(method: Method) -> click.Command:
         callback=partial(_run, method),
         params=[*map(_parameter, options), click.Argument(["data"])],
         short_help=method.summary,
-        help=f"{method.summary[0].upper()}{method.summary[1:]}.\n\nDATA is {method.data}.",
+        help=f"{method.summary}.\n\nDATA is CSV, text, xlsx, ARFF, Parquet, npy or example:NAME.",
     )
     return OUT(_SCHEDULER(DEVICES(command)))

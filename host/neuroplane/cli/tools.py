@@ -12,12 +12,16 @@ from .analyses import DEVICES, OUT
 _BOARD = click.argument("name", metavar="BOARD")
 
 
+def _gains(text: str) -> tuple[float, float]:
+    ka, k1 = map(float, text.split(","))
+    return ka, k1
+
+
 def _tool(name: str, summary: str, *parameters: Callable[[Any], Any]) -> click.Command:
     def run(**given: Any) -> Any:
         return import_module(f".commands.{name}", __package__).run(**given)
 
-    help = f"{summary[0].upper()}{summary[1:]}."
-    command = click.Command(name, {"show_default": True}, run, help=help, short_help=summary)
+    command = click.Command(name, {"show_default": True}, run, help=summary, short_help=summary)
     for add in parameters:
         add(command)
     return command
@@ -26,32 +30,34 @@ def _tool(name: str, summary: str, *parameters: Callable[[Any], Any]) -> click.C
 TOOLS = [
     _tool(
         "example",
-        "write out an example table, such as disk-drive, street-market or wine",
+        "Write out an example table, such as disk-drive, street-market or wine",
         click.argument("name"),
         option("--rows", type=int, help="of a generated table; for disk-drive, off the grid"),
         option("--seed", default=0),
-        option("--setting", metavar="KA,K1", help="disk-drive: whose step response to draw"),
+        option(
+            "--setting", type=_gains, metavar="KA,K1", help="disk-drive: whose response to draw"
+        ),
         option("--best", type=float, help="street-market: where, from 0 to 1, the peak lies"),
         OUT,
     ),
     _tool(
         "ui",
-        "open the workbench in a browser",
+        "Open the workbench in a browser",
         option("--port", type=click.IntRange(0, 65535), default=8765, help="on this computer only"),
         option("--no-browser", is_flag=True, help="print the address without opening it"),
     ),
-    _tool("build", "build the bitstream of a board, such as ulx3s-85f", _BOARD, OUT),
+    _tool("build", "Build the bitstream of a board, such as ulx3s-85f", _BOARD, OUT),
     _tool(
         "flash",
-        "build a board's bitstream if need be, and load it",
+        "Build a board's bitstream if need be, and load it",
         _BOARD,
         option("--persistent", is_flag=True, help="write the flash, which outlasts the power"),
     ),
-    _tool("devices", "list the devices that may be there"),
-    _tool("selftest", "check a board or the simulator against the golden model", DEVICES),
+    _tool("devices", "List the devices that may be there"),
+    _tool("selftest", "Check a board or the simulator against the golden model", DEVICES),
     _tool(
         "export",
-        "write the core as Verilog",
+        "Write the core as Verilog",
         option("--tiles", default=1),
         option("--lanes", default=8, help="in each tile"),
         option("--data-words", default=1 << 16, help="of the memory that you attach"),
@@ -65,12 +71,12 @@ TOOLS = [
     ),
     _tool(
         "bench",
-        "time training beside other tools",
+        "Time training beside other tools",
         option("--workload", "names", multiple=True, metavar="NAME", help="default: all"),
         option("--shapes", is_flag=True, help="time a range of other shapes instead"),
         option("--no-board", is_flag=True, help="skip simulating the full-size board"),
         option("--seconds", default=0.25, help="of each timed run"),
         OUT,
     ),
-    _tool("simulate", "run a simulated board, and print its serial port"),
+    _tool("simulate", "Run a simulated board, and print its serial port"),
 ]

@@ -16,9 +16,7 @@ class ReadOptions:
     transpose: Annotated[bool, Option("each column of the file is a sample")] = False
     header: Annotated[bool | None, Option("the first row names the columns")] = None
     decimal: Annotated[str | None, Option("the decimal mark", Choice(".", ","))] = None
-    encoding: Annotated[str | None, Option("such as cp1250; default: detected", Text("NAME"))] = (
-        None
-    )
+    encoding: Annotated[str | None, Option("such as cp1250", Text("NAME"))] = None
     sheet: Annotated[str | None, Option("of a workbook with several", Text("NAME"))] = None
 
 
@@ -26,17 +24,15 @@ class ReadOptions:
 class Roles:
     """A column without one is a feature, unless it looks like a counter, a name or a date."""
 
-    label: Annotated[
-        str | None, Option("the classes; default: a column called class or label", _COLUMN)
-    ] = None
+    label: Annotated[str | None, Option("default: the column called class or label", _COLUMN)] = (
+        None
+    )
     targets: Annotated[Sequence[str], Option("the responses", _COLUMNS, "target")] = ()
     ignore: Annotated[Sequence[str], Option("leave these columns out", _COLUMNS)] = ()
-    keep: Annotated[
-        Sequence[str], Option("use these, though they look like counters or names", _COLUMNS)
-    ] = ()
+    keep: Annotated[Sequence[str], Option("use these, whatever they look like", _COLUMNS)] = ()
     specimen: Annotated[
         str | None,
-        Option("rows that share a value here are replicates, and stay together", _COLUMN),
+        Option("replicates share a value here", _COLUMN),
     ] = None
     task: Annotated[
         str | None,

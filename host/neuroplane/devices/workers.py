@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 from joblib import Parallel, delayed
 
-from ..errors import DeviceError, InputError
+from ..errors import DeviceError, needing_extra
 
 Result = TypeVar("Result")
 
@@ -66,12 +66,8 @@ class ClusterWorkers:
 
 @contextmanager
 def cluster(address: str) -> Iterator[ClusterWorkers]:
-    try:
+    with needing_extra("cluster", "--scheduler"):
         from distributed import Client
-    except ModuleNotFoundError as error:
-        raise InputError(
-            '--scheduler needs the `cluster` extra: run `pip install ".[cluster]"`'
-        ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

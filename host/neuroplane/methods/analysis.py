@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from neuroplane.data.options import ReadOptions, Roles
-from neuroplane.data.tables.columns import Columns
-from neuroplane.data.tables.roles import assign_roles
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Columns, Table, assign_roles
 from neuroplane.devices import Device, using
 from neuroplane.options import check
 

@@ -15,17 +15,16 @@ from .survey.settings import SurveySettings
 from .views.settings import ViewSettings
 
 _FEATURES = ("ignore", "keep")
+_CLASSES = ("label", "specimen", *_FEATURES)
 
 
 @dataclass(frozen=True)
 class Method:
     command: str
-    title: str
-    summary: str
     settings: type
+    summary: str
     roles: tuple[str, ...] = ()
     """The fields of `Roles` that it uses. The workbench offers the methods that have some."""
-    data: str = "CSV, text, xlsx, ARFF, Parquet, npy or example:NAME"
 
     @property
     def analysis(self) -> ModuleType:
@@ -33,61 +32,29 @@ class Method:
         return import_module("..analysis", self.settings.__module__)
 
 
-METHODS = {
-    method.command: method
-    for method in (
-        Method(
-            "view",
-            "2-D view",
-            "draw a table in 2-D, and say whether its classes separate",
-            ViewSettings,
-            ("label", "specimen", *_FEATURES),
-        ),
-        Method(
-            "survey",
-            "Survey",
-            "judge one class in each of many tables",
-            SurveySettings,
-            data="a list with the columns file and class, and optionally label",
-        ),
-        Method(
-            "som",
-            "Self-organising map",
-            "find the groups in a table with a self-organising map",
-            SomSettings,
-            ("label", "specimen", *_FEATURES),
-        ),
-        Method(
-            "project",
-            "Projection",
-            "project a table with CMLHL, MLHL or PCA",
-            ProjectSettings,
-            ("label", "specimen", *_FEATURES),
-        ),
-        Method(
-            "train",
-            "Model",
-            "train a network to predict the targets, or else the label",
-            TrainSettings,
-            ("targets", "task", "label", "specimen", *_FEATURES),
-        ),
-        Method("predict", "Prediction", "apply a saved model to new rows", PredictSettings),
-        Method(
-            "segments",
-            "Circle segments",
-            "draw circle segments, and find the rows that meet limits",
-            SegmentsSettings,
-            ("targets", *_FEATURES),
-        ),
-        Method(
-            "factors",
-            "Factors",
-            "find the factor that matters most to an outcome, and its best value",
-            FactorsSettings,
-            ("label", *_FEATURES),
-        ),
-    )
-}
+_METHODS = (
+    Method("view", ViewSettings, "2-D view: say whether the classes separate", _CLASSES),
+    Method("survey", SurveySettings, "Survey: judge one class in each table of a list"),
+    Method("som", SomSettings, "Self-organising map: find the groups in a table", _CLASSES),
+    Method("project", ProjectSettings, "Projection: CMLHL, MLHL or PCA", _CLASSES),
+    Method(
+        "train", TrainSettings, "Model: learn to predict columns", ("targets", "task", *_CLASSES)
+    ),
+    Method("predict", PredictSettings, "Prediction: apply a saved model to new rows"),
+    Method(
+        "segments",
+        SegmentsSettings,
+        "Circle segments: find the rows within limits",
+        ("targets", *_FEATURES),
+    ),
+    Method(
+        "factors",
+        FactorsSettings,
+        "Factors: find what matters to an outcome",
+        ("label", *_FEATURES),
+    ),
+)
+METHODS = {method.command: method for method in _METHODS}
 
 
 def method_of(settings: Any) -> Method:

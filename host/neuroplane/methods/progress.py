@@ -1,16 +1,13 @@
 """Lets a caller look at training while it goes on, and stop it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
 
+from neuroplane.data.classes import Classes
 from neuroplane_reference.formats import Words
 from neuroplane_reference.jobs import Job
-
-if TYPE_CHECKING:
-    from neuroplane.data.classes import Classes
 
 
 @dataclass(frozen=True)
@@ -25,15 +22,12 @@ class Progress:
     samples: int
     """Trained since the report before, summed over restarts."""
     restart: int = 0
-    classes: "Classes | None" = None
+    classes: Classes | None = None
     """For a view: the class of each of the job's rows."""
 
 
-class Callback(Protocol):
-    def __call__(self, progress: Progress) -> None:
-        """Called several times a second. An exception that it raises ends the training."""
-
-
+Callback = Callable[[Progress], None]
+"""Called several times a second. An exception that it raises ends the training."""
 CALLBACK: ContextVar[Callback | None] = ContextVar("callback", default=None)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.options import argv
 
 from .catalogue import Method, method_of
@@ -31,11 +31,11 @@ class Result:
     """The method's own keys of result.json."""
     frames: dict[str, pd.DataFrame]
     """By the name of their CSV file."""
-    estimator: Any = None
-    model: Model | None = None
+    estimator: Any
+    model: Model | None
     """What model.npz holds."""
-    device: str = "cpu"
-    cycles: int | None = None
+    device: str = field(default="cpu", init=False)
+    cycles: int | None = field(default=None, init=False)
     notes: list[str] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -27,9 +27,7 @@ Restarts = Annotated[int | None, Option("networks to train and choose from", Num
 
 @dataclass(eq=False, kw_only=True)
 class Training:
-    epochs: Annotated[
-        int | None, Option("passes over the rows; default: from the table's size", Number(0))
-    ] = None
+    epochs: Annotated[int | None, Option("default: from the table's size", Number(0))] = None
     random_state: Seed = 0
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import zipfile
-import zlib
 from dataclasses import dataclass, fields, is_dataclass
 from importlib import import_module
 from numbers import Integral
@@ -12,11 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from neuroplane.data.tables.columns import Columns
+from neuroplane.data.tables import Columns, Table, encode_like
 from neuroplane.data.tables.features import Feature
-from neuroplane.data.tables.roles import encode_like
-from neuroplane.data.tables.table import Table
 from neuroplane.errors import InputError
+from neuroplane.options import options_of
 
 from .estimator import Estimator
 
@@ -29,10 +27,9 @@ _TYPES = {
     "SelfOrganizingMap": ".maps.estimator:SelfOrganizingMap",
     "Grid": "neuroplane_reference.grid:Grid",
     "Projection": ".projections.estimator:Projection",
-    **{
-        name: f".models.estimators:{name}"
-        for name in ("NetworkModel", "NetworkRegressor", "NetworkClassifier")
-    },
+    "NetworkModel": ".models.estimators:NetworkModel",
+    "NetworkRegressor": ".models.estimators:NetworkRegressor",
+    "NetworkClassifier": ".models.estimators:NetworkClassifier",
     "Output": ".models.outputs:Output",
     "View": ".views.view:View",
     "Trial": ".views.verdicts:HoldoutScore",
@@ -44,8 +41,6 @@ _TYPES = {
 _IN_FILES = {"holdout_score": "trial", "HoldoutScore": "Trial"}
 _IN_CODE = {in_files: in_code for in_code, in_files in _IN_FILES.items()}
 _COMMON_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "weights_sha256_")
-# How a model was run is not part of it.
-_UNSAVED_PARAMETERS = ("device", "verbose")
 
 
 def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -64,21 +59,15 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, tuple):
         return {"tuple": _encode(list(value), arrays)}
     if isinstance(value, Estimator):
-        parameters = {
-            k: v for k, v in value.get_params(deep=False).items() if k not in _UNSAVED_PARAMETERS
-        }
+        parameters = {option.name: getattr(value, option.name) for option in options_of(value)}
         if not isinstance(value.random_state, Integral):
             parameters["random_state"] = getattr(value, "seed_", None)
-        names = [
-            name for name in (*_COMMON_ATTRIBUTES, *value.saved_attributes) if hasattr(value, name)
-        ]
-        fitted = {name: getattr(value, name) for name in names}
+        names = *_COMMON_ATTRIBUTES, *value.saved_attributes
+        fitted = {name: getattr(value, name) for name in names if hasattr(value, name)}
         return {"type": type(value).__name__, "fields": each(parameters), "fitted": each(fitted)}
     if is_dataclass(value):
-        return {
-            "type": _IN_FILES.get(type(value).__name__, type(value).__name__),
-            "fields": each({f.name: getattr(value, f.name) for f in fields(value)}),
-        }
+        kind, parts = type(value).__name__, {f.name: getattr(value, f.name) for f in fields(value)}
+        return {"type": _IN_FILES.get(kind, kind), "fields": each(parts)}
     return value
 
 
@@ -94,12 +83,8 @@ def _decode(value: Any, arrays: Any) -> Any:
     if "tuple" in value:
         return tuple(_decode(value["tuple"], arrays))
     module, _, kind = _TYPES[value["type"]].partition(":")
-    made = getattr(import_module(module, __package__), kind)(
-        **{
-            _IN_CODE.get(name, name): _decode(part, arrays)
-            for name, part in value["fields"].items()
-        }
-    )
+    parts = {_IN_CODE.get(n, n): _decode(part, arrays) for n, part in value["fields"].items()}
+    made = getattr(import_module(module, __package__), kind)(**parts)
     if isinstance(made, Estimator):
         for name in value["fitted"].keys() & {*_COMMON_ATTRIBUTES, *made.saved_attributes}:
             setattr(made, name, _decode(value["fitted"][name], arrays))
@@ -135,9 +120,7 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Any] = {}
-        described = json.dumps(
-            {field.name: _encode(getattr(self, field.name), arrays) for field in fields(self)}
-        )
+        described = json.dumps({name: _encode(part, arrays) for name, part in vars(self).items()})
         # Renamed into place, so that a failure leaves an earlier model whole.
         unfinished = Path(f"{path}.{os.getpid()}.part")
         try:
@@ -161,22 +144,14 @@ class Model:
                 if (written := int(arrays["format"])) > FORMAT:
                     raise InputError(
                         f"{path} has model format {written}, and this version reads up to "
-                        f"{FORMAT}. "
-                        "Upgrade Neuroplane"
+                        f"{FORMAT}. Upgrade Neuroplane"
                     )
                 described = json.loads(str(arrays["model"]))
                 return cls(**{name: _decode(part, arrays) for name, part in described.items()})
         except InputError:
             raise
-        except (
-            OSError,
-            EOFError,
-            KeyError,
-            TypeError,
-            ValueError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
+        except Exception as error:
+            # zipfile, zlib, NumPy and json each have exceptions of their own for a damaged file.
             raise InputError(f"{path} is not a Neuroplane model, or it is damaged") from error
 
 

@@ -4,19 +4,17 @@ import hashlib
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from neuroplane.data.classes import Classes
 from neuroplane.devices import Device
 from neuroplane_reference.formats import MAX_STAGES, WORD_MAX, Floats, Words
 from neuroplane_reference.jobs import Job
 
 from .progress import CALLBACK, Progress
-
-if TYPE_CHECKING:
-    from neuroplane.data.classes import Classes
 
 _REPORT_SECONDS = 0.15
 _PINNED_SHARE = 0.01
@@ -81,7 +79,7 @@ class Trainer:
         weights: Words,
         stops: Iterable[int],
         title: str,
-        classes: "Classes | None" = None,
+        classes: Classes | None = None,
     ) -> Iterator[Words]:
         """The weights at each of the rising steps `stops`. The caller may leave at any of them."""
         stops, step = list(stops), 0

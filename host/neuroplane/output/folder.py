@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from neuroplane.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 DEFAULT_PARENT = Path("neuroplane-out")
@@ -33,7 +33,7 @@ def inert(text: Any) -> Any:
     return text
 
 
-def csv_text(frame: "pd.DataFrame") -> str:
+def csv_text(frame: pd.DataFrame) -> str:
     safe = frame.copy(deep=False)
     for position in np.flatnonzero([dtype.kind not in "iufb" for dtype in frame.dtypes]):
         safe.isetitem(position, frame.iloc[:, position].map(inert))
@@ -51,7 +51,7 @@ class Folder:
         figure.savefig(self.path / f"{name}.svg", metadata={"Date": None})
         self.pictures.append(name)
 
-    def csv(self, name: str, frame: "pd.DataFrame") -> None:
+    def csv(self, name: str, frame: pd.DataFrame) -> None:
         self.text(f"{name}.csv", csv_text(frame))
 
     def json(self, values: Mapping[str, Any]) -> None:

@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 
 from neuroplane.data.options import ReadOptions, Roles
-from neuroplane.data.tables.columns import Columns
-from neuroplane.data.tables.roles import assign_roles
+from neuroplane.data.tables import Columns, Table, assign_roles
 from neuroplane.data.tables.sheet import TEXT, Sheet
-from neuroplane.data.tables.table import Table
 from neuroplane.output.folder import csv_text, file_stem
 
 AUTOMATIC = "automatic"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from nicegui import ui
 
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.methods.maps.estimator import SelfOrganizingMap
 from neuroplane.methods.projections.estimator import Projection
 from neuroplane.methods.views.estimator import BottleneckView

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.errors import NeuroplaneError
 from neuroplane.methods.analysis import analyse
 from neuroplane.methods.progress import Progress, reporting_to

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from neuroplane.data.options import ReadOptions
-from neuroplane.data.tables.columns import Columns
+from neuroplane.data.tables import Columns
 from neuroplane.errors import InputError
 from neuroplane.methods.catalogue import METHODS
 from neuroplane.methods.predict.settings import PredictSettings

@@ -21,7 +21,7 @@ from .widgets import Banner, button, picture, rendered, show
 _FRAME_SECONDS = 0.2
 # The sliders under Results set the limits, and a page cannot name a file on this computer.
 _ELSEWHERE = ("where", "model")
-_OFFERED = {name: f"{each.title}: {each.summary}" for name, each in METHODS.items() if each.roles}
+_OFFERED = {name: each.summary for name, each in METHODS.items() if each.roles}
 
 
 class TrainTab:

@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING
 
 from neuroplane.cache import cache_folder
-from neuroplane.errors import DeviceError, InputError
+from neuroplane.errors import DeviceError, InputError, needing_extra
 from neuroplane.output.folder import results_folder
 
 if TYPE_CHECKING:
@@ -14,15 +14,10 @@ if TYPE_CHECKING:
 
 
 def find_board(name: str) -> "Board":
-    try:
+    with needing_extra("boards", "a board"):
         from neuroplane_boards.catalogue import boards
 
         known = boards()
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"boards need {error.name}, which comes with the `boards` extra: "
-            'run `pip install ".[boards]"` in the checkout'
-        ) from error
     if name.lower() not in known:
         raise InputError(f"there is no board {name!r}; there are {', '.join(known)}")
     return known[name.lower()]

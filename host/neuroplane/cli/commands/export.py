@@ -7,21 +7,13 @@ from neuroplane.output.folder import results_folder
 from neuroplane_hdl.core import Core
 from neuroplane_hdl.ecp5 import Ecp5Primitives
 from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.ice40 import Ice40Primitives
+from neuroplane_hdl.ice40 import DEPTHS, Ice40Primitives
 from neuroplane_hdl.primitives import Primitives
 from neuroplane_hdl.verilog import convert
 from neuroplane_sim.models import ModelPrimitives
 from neuroplane_sim.top import model_text
 
 MODULE = "neuroplane_core"
-# The iCE40 has little block RAM, so its depths are those of the iCEBreaker.
-_SMALL = {
-    "lane_depth": 512,
-    "tile_depth": 256,
-    "row_words": 128,
-    "program_depth": 256,
-    "transfer_words": 512,
-}
 
 
 def run(tiles: int, lanes: int, data_words: int, family: str, out: str | None) -> None:
@@ -31,7 +23,7 @@ def run(tiles: int, lanes: int, data_words: int, family: str, out: str | None) -
         "ice40": Ice40Primitives(),
     }
     try:
-        depths = _SMALL if family == "ice40" else {}
+        depths = DEPTHS if family == "ice40" else {}
         geometry = Geometry(tiles, lanes, data_words=data_words, **depths)
     except ValueError as error:
         raise InputError(str(error)) from error

@@ -1,6 +1,6 @@
 """The `factors` analysis."""
 
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.devices import Device
 from neuroplane.methods.maps.measures import positions
 from neuroplane.methods.result import Result, numbered

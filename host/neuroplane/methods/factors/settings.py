@@ -11,11 +11,11 @@ from neuroplane.options import Option, Text
 @dataclass(eq=False)
 class FactorsSettings(Training):
     target_class: Annotated[
-        Any, Option("the outcome; default: the rarer of two classes", Text("NAME"), "class")
+        Any, Option("the outcome; default: the rarer", Text("NAME"), "class")
     ] = None
     hidden: Annotated[
         tuple[int, ...],
-        Option("layers; 0 is the NNSOM paper's method, which cannot see a peak", LAYERS),
+        Option("0 is the NNSOM paper's method", LAYERS),
     ] = (8,)
     _: KW_ONLY
     rate: Rate = None

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.devices import Device
 from neuroplane.errors import CapacityError, InputError
 from neuroplane.methods.projections.estimator import Projection
@@ -24,7 +24,7 @@ from .settings import SomSettings
 _UNPROJECTED = "no projection"
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False)
 class MapResult(Result):
     maps: dict[str, SelfOrganizingMap]
     """By the name of their projection. The first is the result's own."""
@@ -130,6 +130,4 @@ def run(table: Table, settings: SomSettings, device: Device) -> MapResult:
             f"{own.by_chance:.0%} of any two rows; {count(len(own.outliers), 'outlier')}."
         )
     saved = Model(model, table.encoding, table.label)
-    return MapResult(
-        table, settings, findings, values, frames, model, saved, maps=maps, rows=rows, agreement=own
-    )
+    return MapResult(table, settings, findings, values, frames, model, saved, maps, rows, own)

@@ -62,16 +62,10 @@ class Search:
 
     def descend(self, rate: float, codebook: Words, steps: int, may_repeat: bool) -> None:
         """A small map gets several descents and then some touching up, if it `may_repeat`."""
-        small = (
-            self.grid.units <= _THOROUGH_UNITS
-            and codebook.size * len(self._scored) <= _THOROUGH_WORK
-        )
-        if not (small and may_repeat):
-            self.run(
-                Plan.descent(rate, RATES_FOR_MANY_ROWS[0], self.grid, self.shape, 13),
-                codebook,
-                steps,
-            )
+        work = codebook.size * len(self._scored)
+        if self.grid.units > _THOROUGH_UNITS or work > _THOROUGH_WORK or not may_repeat:
+            plan = Plan.descent(rate, RATES_FOR_MANY_ROWS[0], self.grid, self.shape, 13)
+            self.run(plan, codebook, steps)
             return
         for shares in (
             RATES_FOR_FEW_ROWS if len(self.rows) < 5 * self.grid.units else RATES_FOR_MANY_ROWS

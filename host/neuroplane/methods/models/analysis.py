@@ -9,7 +9,7 @@ import pandas as pd
 
 from neuroplane.data.classes import natural_key
 from neuroplane.data.splitting import holdout_mask, row_groups
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.devices import Device
 from neuroplane.errors import InputError
 from neuroplane.methods.result import Result, numbered
@@ -21,7 +21,7 @@ from .scores import confusion, quadratic_surface, r_squared
 from .settings import TrainSettings
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False)
 class TrainResult(Result):
     actual: pd.DataFrame
     predicted: pd.DataFrame
@@ -130,11 +130,5 @@ def run(table: Table, settings: TrainSettings, device: Device) -> TrainResult:
         }
     sides = pd.concat([actual.add_prefix("actual "), predicted.add_prefix("predicted ")], axis=1)
     frames = {"points": numbered(predicted), "predictions": numbered(sides.assign(used_as=used_as))}
-    return TrainResult(
-        *(table, settings, findings, values, frames, model, Model(model, table.encoding)),
-        actual=actual,
-        predicted=predicted,
-        used_as=used_as,
-        confusions=confusions,
-        captions=captions,
-    )
+    common = table, settings, findings, values, frames, model, Model(model, table.encoding)
+    return TrainResult(*common, actual, predicted, used_as, confusions, captions)

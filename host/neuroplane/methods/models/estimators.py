@@ -73,19 +73,11 @@ class NetworkModel(Estimator, NetworkParameters):
             self.restart_ = self.epoch_ = self.steps_ = 0
         rates = np.array([self.rate or self._default_rate() / 2])
         with self._trainer() as trainer:
-            run = (
-                self.network_,
-                self._rows(values, targets),
-                self.weights_[None],
-                self.seed_ + self.steps_,
-            )
-            ((_, weights),) = trainers.backpropagation(trainer, *run, [1], rates)
+            run = self._rows(values, targets), self.weights_[None], self.seed_ + self.steps_
+            ((_, weights),) = trainers.backpropagation(trainer, self.network_, *run, [1], rates)
             trainer.record(weights)
-        self.weights_, self.epoch_, self.steps_ = (
-            weights[0],
-            self.epoch_ + 1,
-            self.steps_ + len(values),
-        )
+        self.weights_, self.epoch_ = weights[0], self.epoch_ + 1
+        self.steps_ += len(values)
         return self
 
     def predict_frame(self, X: Any) -> pd.DataFrame:
@@ -156,11 +148,8 @@ class NetworkModel(Estimator, NetworkParameters):
             for name, column in targets.items()
         ]
         outputs = sum(output.width for output in self.outputs_)
-        default = (
-            (12,)
-            if len(values) < 300 or self.trainer == "drs"
-            else (max(24, min(2 * outputs, 96)),)
-        )
+        small = len(values) < 300 or self.trainer == "drs"
+        default = (12 if small else max(24, min(2 * outputs, 96)),)
         hidden = default if self.hidden is None else LAYERS.normalised(self.hidden)
         self.sizes_ = (values.shape[1], *hidden, outputs)
 
@@ -190,12 +179,8 @@ class NetworkModel(Estimator, NetworkParameters):
         stops = trainers.checkpoint_passes(
             epochs, _CHECKPOINTS if self.max_error is None else _CHECKPOINTS_FOR_A_STOP
         )
-        run = (
-            network,
-            rows,
-            self._initial_weights(self.restarts or (8 if searching else 16)),
-            self.seed_,
-        )
+        weights = self._initial_weights(self.restarts or (8 if searching else 16))
+        run = network, rows, weights, self.seed_
         if searching:
             return trainers.random_search(trainer, *run, stops)
         rates = falling_rates(

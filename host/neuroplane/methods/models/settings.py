@@ -12,22 +12,18 @@ Rate = Annotated[float | None, Option("default: from the network", Number(1e-4, 
 
 @dataclass(eq=False)
 class NetworkParameters(Training):
-    hidden: Annotated[
-        tuple[int, ...] | None, Option("layers, or 0; default: from the table's size", LAYERS)
-    ] = None
-    _: KW_ONLY
-    activation: Annotated[
-        str, Option("with a numeric target, the output is linear", Choice("tanh", "logistic"))
-    ] = "tanh"
-    trainer: Annotated[str, Option("drs is directed random search", Choice("backprop", "drs"))] = (
-        "backprop"
+    hidden: Annotated[tuple[int, ...] | None, Option("default: from the table's size", LAYERS)] = (
+        None
     )
+    _: KW_ONLY
+    activation: Annotated[str, Option("of the neurons", Choice("tanh", "logistic"))] = "tanh"
+    trainer: Annotated[str, Option("drs is random search", Choice("backprop", "drs"))] = "backprop"
     rate: Rate = None
     restarts: Restarts = None
     validation: Annotated[float, Option("rows that choose restart and checkpoint", FRACTION)] = 0.15
     max_error: Annotated[
         float | None,
-        Option("stop once the scaled training error is this low", Number(0, inf, "MSE")),
+        Option("stop at this error", Number(0, inf, "MSE")),
     ] = None
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from neuroplane.data.options import ReadOptions, Roles
-from neuroplane.data.tables.columns import Columns
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Columns, Table
 from neuroplane.devices import Device
 from neuroplane.methods.result import Result, numbered
 from neuroplane.wording import count
@@ -28,4 +27,4 @@ def run(table: Table, settings: PredictSettings, device: Device) -> Result:
     points = numbered(predicted)
     points.insert(points.shape[1], "outside_range", outside.astype(int), allow_duplicates=True)
     values = {"outside_range": (np.flatnonzero(outside) + 1).tolist()}
-    return Result(table, settings, findings, values, {"points": points}, model)
+    return Result(table, settings, findings, values, {"points": points}, model, None)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.devices import Device
 from neuroplane.methods.maps.replicates import nearest_is_replicate
 from neuroplane.methods.result import Result, numbered
@@ -19,7 +19,7 @@ from .estimator import Projection
 from .settings import METHODS, ProjectSettings
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False)
 class ProjectionResult(Result):
     projected: dict[str, Floats]
     """The rows under each method. The first is the result's own."""
@@ -58,6 +58,4 @@ def run(table: Table, settings: ProjectSettings, device: Device) -> ProjectionRe
         "loadings": loadings.reset_index(),
     }
     saved = Model(model, table.encoding, table.label)
-    return ProjectionResult(
-        table, settings, findings, values, frames, model, saved, projected=projected
-    )
+    return ProjectionResult(table, settings, findings, values, frames, model, saved, projected)

@@ -7,9 +7,7 @@ import pandas as pd
 
 from neuroplane.data.names import find_name, find_names
 from neuroplane.data.options import ReadOptions, Roles
-from neuroplane.data.tables.columns import Columns, naming
-from neuroplane.data.tables.roles import assign_roles
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Columns, Table, assign_roles, naming
 from neuroplane.devices import Device
 from neuroplane.errors import InputError
 from neuroplane.methods.models.estimators import NetworkModel
@@ -21,7 +19,7 @@ from .settings import SegmentsSettings
 from .sweep import sweep
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False)
 class SegmentsResult(Result):
     columns: pd.DataFrame
     """The factors, and then the responses."""
@@ -85,10 +83,5 @@ def run(table: Table, settings: SegmentsSettings, device: Device) -> SegmentsRes
         "feasible": points[feasible],
     }
     values = {"rows": len(columns), "feasible_rows": np.flatnonzero(feasible) + 1}
-    return SegmentsResult(
-        *(table, settings, findings, values, frames, model),
-        columns=columns,
-        factors=list(factors),
-        limits=limits,
-        sort=sort,
-    )
+    common = table, settings, findings, values, frames, model, None
+    return SegmentsResult(*common, columns, list(factors), limits, sort)

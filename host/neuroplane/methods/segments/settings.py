@@ -8,18 +8,14 @@ from typing import Annotated
 from neuroplane.methods.settings import Seed, UsesModel
 from neuroplane.options import Number, Option, Text
 
+_LIMITS = Text("'COL<VALUE'", repeated=True)
+
 
 @dataclass(eq=False, kw_only=True)
 class SegmentsSettings(UsesModel):
-    where: Annotated[
-        Sequence[str], Option("a limit; repeat for more", Text("'COL<VALUE'", repeated=True))
-    ] = ()
-    model: Annotated[
-        str | Path | None, Option("sweep this model over the factors' ranges", Text("MODEL"))
-    ] = None
-    sort: Annotated[
-        str | None, Option("from the centre outwards; default: the first response", Text("COL"))
-    ] = None
+    where: Annotated[Sequence[str], Option("a limit; repeat for more", _LIMITS)] = ()
+    model: Annotated[str | Path | None, Option("sweep it over the factors", Text("MODEL"))] = None
+    sort: Annotated[str | None, Option("default: the first response", Text("COL"))] = None
     descending: Annotated[bool, Option("put the highest values at the centre")] = False
     zoom: Annotated[
         float | None, Option("of the rows; default: the feasible ones", Number(1e-6, 1, "FRACTION"))

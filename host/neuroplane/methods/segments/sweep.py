@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from neuroplane.data.splitting import seeded_order
+from neuroplane.data.tables import Table
 from neuroplane.data.tables.features import NUMBER
-from neuroplane.data.tables.table import Table
 from neuroplane_reference.formats import Floats
 
 _SETTINGS = 8500

@@ -10,10 +10,8 @@ import pandas as pd
 
 from neuroplane.data.names import loosely
 from neuroplane.data.options import ReadOptions, Roles
-from neuroplane.data.tables.columns import Columns, naming
-from neuroplane.data.tables.roles import read_table
+from neuroplane.data.tables import Columns, Table, naming, read_table
 from neuroplane.data.tables.sources import EXAMPLE_PREFIX
-from neuroplane.data.tables.table import Table
 from neuroplane.devices import Device
 from neuroplane.devices.workers import LocalWorkers
 from neuroplane.errors import InputError
@@ -40,7 +38,7 @@ class Entry:
     error: str | None = None
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False)
 class SurveyResult(Result):
     entries: list[Entry]
     criteria: list[str]
@@ -120,6 +118,5 @@ def run(table: Table, settings: SurveySettings, device: Device) -> SurveyResult:
         "failed": failed,
     }
     frame = pd.DataFrame(records).drop(columns="heldout").astype({"inflections": "Int64"})
-    return SurveyResult(
-        table, settings, findings, values, {"survey": frame}, entries=entries, criteria=criteria
-    )
+    frames = {"survey": frame}
+    return SurveyResult(table, settings, findings, values, frames, None, None, entries, criteria)

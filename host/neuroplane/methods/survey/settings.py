@@ -10,6 +10,6 @@ from neuroplane.options import Number, Option
 @dataclass(eq=False)
 class SurveySettings(ViewSearch):
     criterion: Annotated[str, Option("what the network learns", CRITERION)] = "all"
-    jobs: Annotated[
-        int | None, Option("tables at a time; default: one a core", Number(1, 4096))
-    ] = None
+    jobs: Annotated[int | None, Option("tables at a time; default: all cores", Number(1, 4096))] = (
+        None
+    )

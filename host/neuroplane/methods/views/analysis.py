@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.devices import Device
 from neuroplane.methods.result import Result, numbered
 from neuroplane.methods.storage import Model

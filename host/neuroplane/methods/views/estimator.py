@@ -61,6 +61,7 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         self.inputs_ = self.scaling_.words(values, _CLIP_MARGIN)
         self.classes_seen_, self.judged_, self._codes = classes, judged, codes
 
+        names = judged if len(judged) != 1 else [*judged, "the rest"]
         self.histories_: dict[str, History] = {}
         found: list[tuple[Any, int, View]] = []
         with self._trainer() as trainer:
@@ -69,20 +70,14 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             for job in jobs.values():
                 trainer.device.check(job)
             for criterion, job in jobs.items():
-                last = (
-                    default_epochs(job, criterion, bool(judged))
-                    if self.epochs is None
-                    else self.epochs
-                )
+                last = self.epochs
+                last = default_epochs(job, criterion, bool(judged)) if last is None else last
                 history, choices = search(
                     trainer,
                     job,
                     self.restarts or default_restarts(job),
                     doubling_epochs(last, CHECKPOINTS),
-                    Classes(
-                        judged if len(judged) != 1 else [*judged, "the rest"],
-                        codes[rows[criterion]],
-                    ),
+                    Classes(names, codes[rows[criterion]]),
                     len(judged),
                     stop_when_clear=self.epochs is None,
                     title=f"Training ({criterion})",
@@ -150,15 +145,9 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         view = View(criterion, restart, history.epochs[checkpoint], history.network.sizes, weights)
         if class_name is None:
             return view
-        inflections, strays = history.scores[checkpoint][
-            restart, self.judged_.index(class_name)
-        ].tolist()
-        return replace(
-            view,
-            class_name=class_name,
-            inflections=None if inflections < 0 else inflections,
-            strays=strays,
-        )
+        scores = history.scores[checkpoint][restart, self.judged_.index(class_name)].tolist()
+        inflections = None if scores[0] < 0 else scores[0]
+        return replace(view, class_name=class_name, inflections=inflections, strays=scores[1])
 
     def wrong_side(self, view: View) -> Indices:
         """The fitted rows, held out or not, that lie on the wrong side of a view's curve."""

@@ -12,26 +12,21 @@ CRITERION = Choice(*CRITERIA, "all")
 
 @dataclass(eq=False, kw_only=True)
 class ViewSearch(Training):
-    hidden: Annotated[
-        tuple[int, ...], Option("layers before the bottleneck, and in reverse after it", LAYERS)
-    ] = (16, 8)
-    rate: Annotated[
-        float | None, Option("default: from the number of columns", Number(1e-4, 1, "RATE"))
-    ] = None
+    hidden: Annotated[tuple[int, ...], Option("layers on each side of the bottleneck", LAYERS)] = (
+        16,
+        8,
+    )
+    rate: Annotated[float | None, Option("default: from the columns", Number(1e-4, 1, "RATE"))] = (
+        None
+    )
     restarts: Restarts = None
-    holdout: Annotated[
-        float, Option("labelled rows that are kept out of all but the verdict", FRACTION)
-    ] = 0.25
+    holdout: Annotated[float, Option("rows that are kept for the verdict", FRACTION)] = 0.25
 
 
 @dataclass(eq=False)
 class ViewSettings(ViewSearch):
     criterion: Annotated[
         str | None,
-        Option(
-            "what the network learns; default: classes, or reconstruct without labels", CRITERION
-        ),
+        Option("default: classes, or reconstruct without labels", CRITERION),
     ] = None
-    target_class: Annotated[
-        Any, Option("judge only this class, against the rest", Text("NAME"), "class")
-    ] = None
+    target_class: Annotated[Any, Option("judge it against the rest", Text("NAME"), "class")] = None

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.output.pictures.scatter import Group
 from neuroplane_reference.formats import Floats, Indices
 

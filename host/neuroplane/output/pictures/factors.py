@@ -1,27 +1,23 @@
 """Pictures of factor mining."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from neuroplane.methods.factors.estimator import FactorMiner
 from neuroplane.methods.factors.nnsom import BINS
 
 from .style import ACCENT, COLOURS, INK, MUTED, given_or_current, panels, text
 
-if TYPE_CHECKING:
-    from neuroplane.methods.factors.estimator import FactorMiner
-
 _MOST_FACTORS = 15
 
 
-def _own_units(miner: "FactorMiner", shares: np.ndarray) -> np.ndarray:
+def _own_units(miner: FactorMiner, shares: np.ndarray) -> np.ndarray:
     low, high = miner.factor_range_
     return low + shares * (high - low)
 
 
-def draw_profile(miner: "FactorMiner", ax: Axes | None = None) -> Axes:
+def draw_profile(miner: FactorMiner, ax: Axes | None = None) -> Axes:
     ax, observed = given_or_current(ax), miner.observed_
     error = np.sqrt(observed["rate"] * (1 - observed["rate"]) / observed["rows"])
     ax.errorbar(
@@ -50,7 +46,7 @@ def draw_profile(miner: "FactorMiner", ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _draw_ranking(miner: "FactorMiner", ax: Axes) -> None:
+def _draw_ranking(miner: FactorMiner, ax: Axes) -> None:
     shown = miner.importances_.head(_MOST_FACTORS)[::-1]
     colours = np.where(shown["matters"], COLOURS[0], MUTED)
     ax.barh(
@@ -66,7 +62,7 @@ def _draw_ranking(miner: "FactorMiner", ax: Axes) -> None:
     )
 
 
-def _draw_map(miner: "FactorMiner", ax: Axes) -> None:
+def _draw_map(miner: FactorMiner, ax: Axes) -> None:
     units, centres = miner.map_.units, miner.map_.centres
     across, above = _own_units(miner, units[:, 0]), units[:, 1] > miner.map_.boundary
     ax.plot(across[~centres], units[~centres, 1], ".", color="#C4CAD0", markersize=2.5)
@@ -82,7 +78,7 @@ def _draw_map(miner: "FactorMiner", ax: Axes) -> None:
     )
 
 
-def _draw_centres(miner: "FactorMiner", ax: Axes) -> None:
+def _draw_centres(miner: FactorMiner, ax: Axes) -> None:
     edges = _own_units(miner, np.linspace(0, 1, BINS + 1))
     width = (edges[1] - edges[0]) * 0.4 or 0.4
     sides = zip(miner.map_.centre_counts(), (ACCENT, COLOURS[0]), ("above", "below"), strict=True)
@@ -99,7 +95,7 @@ def _draw_centres(miner: "FactorMiner", ax: Axes) -> None:
     ax.legend(ncols=2, loc="upper center")
 
 
-def factors_figure(miner: "FactorMiner") -> Figure:
+def factors_figure(miner: FactorMiner) -> Figure:
     figure, axes = panels(4, 2, (3.8, 2.9), (0.9, 0.85), top=-0.45, right=-0.6, left=0.9)
     _draw_ranking(miner, axes[0])
     draw_profile(miner, axes[1])

@@ -1,7 +1,5 @@
 """Pictures of self-organising maps."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -10,20 +8,18 @@ from matplotlib.figure import Figure
 
 from neuroplane.data.names import find_name
 from neuroplane.data.principal import principal_axes
+from neuroplane.methods.maps.estimator import SelfOrganizingMap
 from neuroplane_reference.formats import Indices, Words, to_float
 
 from .cells import cell_size, draw_borders, draw_cells, draw_majorities, draw_pies, draw_values
 from .scatter import Group, add_legend, draw_points, frame, legend_width, shown_rows
 from .style import COLOURS, INK, bare, given_or_current, panels, text
 
-if TYPE_CHECKING:
-    from neuroplane.methods.maps.estimator import SelfOrganizingMap
-
 MOST_PLANES = 20
 _PANEL_INCHES = 4.6
 
 
-def _draw_clusters(model: "SelfOrganizingMap", ax: Axes) -> None:
+def _draw_clusters(model: SelfOrganizingMap, ax: Axes) -> None:
     grid, clusters = model.grid_, model.clusters_.ravel()
     draw_cells(ax, grid, facecolors=colormaps["Set3"]((clusters - 1) % 12))
     draw_borders(ax, grid, clusters)
@@ -34,7 +30,7 @@ def _draw_clusters(model: "SelfOrganizingMap", ax: Axes) -> None:
     ax.set_title("Clusters of units")
 
 
-def draw_map(model: "SelfOrganizingMap", kind: str, ax: Axes | None = None) -> Axes:
+def draw_map(model: SelfOrganizingMap, kind: str, ax: Axes | None = None) -> Axes:
     ax, names = given_or_current(ax), model.codebook_names_
     kind = find_name(kind, ["u-matrix", "hits", "clusters", *names], "picture")
     if kind == "clusters":
@@ -51,9 +47,7 @@ def draw_map(model: "SelfOrganizingMap", kind: str, ax: Axes | None = None) -> A
     return ax
 
 
-def draw_classes(
-    model: "SelfOrganizingMap", winners: Indices, groups: list[Group], ax: Axes
-) -> None:
+def draw_classes(model: SelfOrganizingMap, winners: Indices, groups: list[Group], ax: Axes) -> None:
     draw_cells(ax, model.grid_, facecolors="white", edgecolors="#E2E5E8")
     if len(groups) <= len(COLOURS):
         draw_pies(ax, model.grid_, winners, groups)
@@ -65,7 +59,7 @@ def draw_classes(
     ax.set_title("Rows on the map, and the borders of clusters")
 
 
-def map_figure(model: "SelfOrganizingMap", winners: Indices, groups: list[Group]) -> Figure:
+def map_figure(model: SelfOrganizingMap, winners: Indices, groups: list[Group]) -> Figure:
     size = cell_size(model.grid_, _PANEL_INCHES)
     legend_height = 0.2 * min(len(groups), 24)
     figure, axes = panels(
@@ -78,14 +72,14 @@ def map_figure(model: "SelfOrganizingMap", winners: Indices, groups: list[Group]
     return figure
 
 
-def clusters_figure(model: "SelfOrganizingMap") -> Figure:
+def clusters_figure(model: SelfOrganizingMap) -> Figure:
     figure, axes = panels(2, 2, cell_size(model.grid_, 4), (1.1, 0.55), right=-0.8)
     draw_map(model, "hits", axes[0])
     draw_map(model, "clusters", axes[1])
     return figure
 
 
-def planes_figure(model: "SelfOrganizingMap") -> Figure:
+def planes_figure(model: SelfOrganizingMap) -> Figure:
     """Of many columns, those that vary most over the map."""
     variation = model.words_.std(axis=0)[np.argsort(model.map_scaling_.order)]
     shown = np.sort(np.argsort(-variation, kind="stable")[:MOST_PLANES])
@@ -99,7 +93,7 @@ def planes_figure(model: "SelfOrganizingMap") -> Figure:
     return figure
 
 
-def grid_figure(model: "SelfOrganizingMap", rows: Words, groups: list[Group]) -> Figure:
+def grid_figure(model: SelfOrganizingMap, rows: Words, groups: list[Group]) -> Figure:
     """The grid over the data, in the data's principal plane."""
     shown = shown_rows(groups, 5000)
     mean, axes, _ = principal_axes(to_float(rows[shown]), 2)
@@ -118,7 +112,7 @@ def grid_figure(model: "SelfOrganizingMap", rows: Words, groups: list[Group]) ->
     return figure
 
 
-def errors_figure(models: dict[str, "SelfOrganizingMap"], rows: dict[str, Words]) -> Figure:
+def errors_figure(models: dict[str, SelfOrganizingMap], rows: dict[str, Words]) -> Figure:
     """Maps of different spaces are compared by their error over the spread of their own rows."""
     figure, axes = panels(2, 2, (3.8, 2.6), (0.75, 0.5))
     for (name, model), colour in zip(models.items(), COLOURS, strict=False):

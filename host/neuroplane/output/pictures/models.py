@@ -1,24 +1,21 @@
 """Pictures of networks that predict."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from neuroplane.methods.models.analysis import TrainResult
+from neuroplane.methods.models.estimators import NetworkModel
+
 from .scatter import Group, add_legend, draw_points, shown_rows
 from .style import ACCENT, COLOURS, MUTED, given_or_current, log_axis, panels, text
-
-if TYPE_CHECKING:
-    from neuroplane.methods.models.analysis import TrainResult
-    from neuroplane.methods.models.estimators import NetworkModel
 
 MOST_TARGETS = 12
 _MOST_CLASSES = 30
 
 
-def draw_errors(model: "NetworkModel", ax: Axes | None = None) -> Axes:
+def draw_errors(model: NetworkModel, ax: Axes | None = None) -> Axes:
     ax, history = given_or_current(ax), model.history_
     epochs = np.array(history["epochs"])
     for (name, errors), colour in zip(list(history.items())[1:], COLOURS, strict=False):
@@ -35,7 +32,7 @@ def draw_errors(model: "NetworkModel", ax: Axes | None = None) -> Axes:
     return ax
 
 
-def errors_figure(model: "NetworkModel") -> Figure:
+def errors_figure(model: NetworkModel) -> Figure:
     figure, (ax,) = panels(1, 1, (4.6, 3), (0.8, 0.5), right=-0.5)
     draw_errors(model, ax)
     return figure
@@ -79,7 +76,7 @@ def _draw_confusion(ax: Axes, counts: pd.DataFrame) -> None:
     ax.set(xlabel="predicted", ylabel="actual")
 
 
-def fit_figure(result: "TrainResult") -> Figure:
+def fit_figure(result: TrainResult) -> Figure:
     actual, predicted, confusions = result.actual, result.predicted, result.confusions
     styles = {"training": (MUTED, "o"), "validation": (COLOURS[0], "s"), "test": (ACCENT, "^")}
     groups = [

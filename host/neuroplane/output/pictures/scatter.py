@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.splitting import fair_sample
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane_reference.formats import Floats, Indices
 
 from .style import ACCENT, COLOURS, INK, MARKERS, MUTED, legend_beside, text

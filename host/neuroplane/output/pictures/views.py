@@ -1,6 +1,6 @@
 """Pictures of bottleneck views."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.principal import principal_plane
+from neuroplane.methods.views.estimator import BottleneckView
 from neuroplane.methods.views.readability import Curve
 from neuroplane.methods.views.view import View
 from neuroplane_reference.formats import Floats, Indices
@@ -37,15 +38,12 @@ from .style import (
     text,
 )
 
-if TYPE_CHECKING:
-    from neuroplane.methods.views.estimator import BottleneckView
-
 _PANEL_POINTS = 2500
 _MOST_RINGED = 40
 MOST_CLASS_PANELS = 36
 
 
-def groups_of(model: "BottleneckView") -> list[Group]:
+def groups_of(model: BottleneckView) -> list[Group]:
     if model.target_class is None:
         return class_groups(model.classes_seen_)
     return against_rest(model.classes_seen_, model.views_[0].class_name)
@@ -57,7 +55,7 @@ def draw_curve(ax: Axes, curve: Curve | None) -> None:
 
 
 def _panel(
-    ax: Axes, model: "BottleneckView", view: View, groups: list[Group], rows: Indices, title: str
+    ax: Axes, model: BottleneckView, view: View, groups: list[Group], rows: Indices, title: str
 ) -> None:
     draw_points(ax, view.place(model.inputs_[rows]), groups, rows, model.held_out_)
     draw_curve(ax, view.curve)
@@ -107,7 +105,7 @@ def draw_new_rows(view: View, points: Floats, labels: Any, ax: Axes | None = Non
     return ax
 
 
-def draw_view(model: "BottleneckView", view: View, ax: Axes | None = None) -> Axes:
+def draw_view(model: BottleneckView, view: View, ax: Axes | None = None) -> Axes:
     ax = given_or_current(ax)
     _draw_placed(
         ax,
@@ -135,13 +133,13 @@ def main_page(groups: list[Group], heading: str) -> tuple[Figure, Axes]:
     return figure, ax
 
 
-def view_figure(model: "BottleneckView") -> Figure:
+def view_figure(model: BottleneckView) -> Figure:
     figure, ax = main_page(groups_of(model), model.views_[0].sentence())
     draw_view(model, model.views_[0], ax).set_title("")
     return figure
 
 
-def criteria_figure(model: "BottleneckView") -> Figure:
+def criteria_figure(model: BottleneckView) -> Figure:
     """Each criterion's best view of the first view's class, and PCA."""
     name, groups = model.views_[0].class_name, groups_of(model)
     views = [
@@ -165,7 +163,7 @@ def criteria_figure(model: "BottleneckView") -> Figure:
     return figure
 
 
-def classes_figure(model: "BottleneckView") -> Figure:
+def classes_figure(model: BottleneckView) -> Figure:
     """Each class in its own best view."""
     best = list({view.class_name: view for view in reversed(model.views_)}.values())
     views = sorted(best, key=model.views_.index)[:MOST_CLASS_PANELS]
@@ -177,7 +175,7 @@ def classes_figure(model: "BottleneckView") -> Figure:
     return figure
 
 
-def checkpoints_figure(model: "BottleneckView") -> Figure:
+def checkpoints_figure(model: BottleneckView) -> Figure:
     """The chosen restart at each checkpoint."""
     chosen, groups = model.views_[0], groups_of(model)
     views, rows = model.checkpoint_views(chosen), shown_rows(groups, _PANEL_POINTS // 2)
@@ -210,7 +208,7 @@ def draw_restarts(ax: Axes, epochs: list[int], values: np.ndarray, chosen: int, 
     ax.set(xlabel="epoch", ylabel=label)
 
 
-def errors_figure(model: "BottleneckView") -> Figure:
+def errors_figure(model: BottleneckView) -> Figure:
     chosen = model.views_[0]
     history = model.histories_[chosen.criterion]
     figure, axes = panels(2 if chosen.verdict else 1, 2, (3.8, 2.6), (0.75, 0.5))

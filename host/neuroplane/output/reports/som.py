@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.methods.maps.analysis import MapResult
 from neuroplane.methods.maps.estimator import SelfOrganizingMap
 from neuroplane.methods.maps.replicates import Agreement

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuroplane.data.principal import principal_plane
-from neuroplane.data.tables.table import Table
+from neuroplane.data.tables import Table
 from neuroplane.methods.result import Result
 from neuroplane.methods.views.estimator import BottleneckView
 from neuroplane.methods.views.view import View
@@ -29,33 +29,18 @@ def _track(model: BottleneckView, chosen: View, rows: Indices) -> Track:
         )
         for view in views
     ]
-    name = (
-        f"{chosen.class_name}, {chosen.criterion}: {chosen.verdict}"
-        if chosen.verdict
-        else chosen.criterion
-    )
-    return Track(name, frames, views.index(chosen))
+    judged = f"{chosen.class_name}, {chosen.criterion}: {chosen.verdict}"
+    return Track(judged if chosen.verdict else chosen.criterion, frames, views.index(chosen))
 
 
 def _verdict_row(view: View) -> list[object]:
-    score, accuracy = (
-        view.holdout_score,
-        view.holdout_score and view.holdout_score.balanced_accuracy,
-    )
-    return [
-        *(view.class_name, view.criterion, view.verdict),
-        *("no curve" if view.inflections is None else view.inflections, view.strays),
-        *(
-            (
-                f"{score.class_right} of {score.class_rows}",
-                f"{score.rest_right} of {score.rest_rows}",
-            )
-            if score
-            else ("–", "–")
-        ),
-        "–" if accuracy is None else f"{accuracy:.3f}",
-        *(view.restart, view.epoch),
-    ]
+    held = ["–"] * 3
+    if score := view.holdout_score:
+        held[0] = f"{score.class_right} of {score.class_rows}"
+        held[1] = f"{score.rest_right} of {score.rest_rows}"
+        held[2] = "–" if score.balanced_accuracy is None else f"{score.balanced_accuracy:.3f}"
+    found = "no curve" if view.inflections is None else view.inflections, view.strays
+    return [view.class_name, view.criterion, view.verdict, *found, *held, view.restart, view.epoch]
 
 
 def _strays_section(model: BottleneckView, table: Table, wrong: Indices) -> Section:
@@ -80,11 +65,8 @@ def report(result: Result) -> Report:
     frames = sum(len(model.histories_[view.criterion].epochs) for view in views)
     rows = np.union1d(shown_rows(groups, affordable_rows(table, frames)), wrong[:_MOST_STRAYS])
     tracks = [_track(model, view, rows) for view in views]
-    tracks.append(
-        Track(
-            "PCA, for comparison", [Frame("", principal_plane(model.inputs_[rows].astype(float)))]
-        )
-    )
+    plane = principal_plane(model.inputs_[rows].astype(float))
+    tracks.append(Track("PCA, for comparison", [Frame("", plane)]))
 
     sections = []
     if views[0].verdict is not None:
@@ -93,15 +75,9 @@ def report(result: Result) -> Report:
             *("held-out class", "held-out rest", "balanced accuracy", "restart", "epoch"),
         )
         explanation = "Held-out rows, drawn hollow, had no part in training or in choosing a view."
-        sections += [
-            Section(
-                "Verdicts",
-                text=explanation,
-                columns=columns,
-                rows=[_verdict_row(v) for v in model.views_],
-            ),
-            _strays_section(model, table, wrong),
-        ]
+        verdicts = [_verdict_row(view) for view in model.views_]
+        sections.append(Section("Verdicts", text=explanation, columns=columns, rows=verdicts))
+        sections.append(_strays_section(model, table, wrong))
     sections.append(Section("The best view", "view", pictures.view_figure(model)))
     if len(model.judged_) > 2:
         figure = pictures.classes_figure(model)
