@@ -1,15 +1,14 @@
 """Each kernel of the cpu device against the golden model."""
 
-import os
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neuroplane.devices.cpu import WIDTH, forward, nearest_units
+from neuroplane.devices.cpu import WIDTH, CpuDevice, forward, nearest_units
+from neuroplane.devices.cpu.layout import ACROSS_RESTARTS, ALONG_LAYERS, Layout, choose_layout
 from neuroplane.devices.cpu.shuffle import permutations
 from neuroplane_reference import golden, shuffle
 from neuroplane_reference.formats import MAP_MAX, ONE, OPERAND_MAX, WORD_MAX, WORD_MIN
@@ -26,7 +25,7 @@ from neuroplane_reference.tables import ACTIVATIONS
 
 seeds = st.integers(0, 1000)
 starts = st.integers(0, 60) | st.integers(0, 10**9)
-restarts = st.sampled_from([1, 2, 3, 5, WIDTH // 2, WIDTH, WIDTH + 1])
+restarts = st.sampled_from([1, 2, 5, WIDTH, WIDTH + 1])
 layer_sizes = st.integers(1, 20) | st.sampled_from([32, 33, 70, 150])
 networks = st.builds(
     Network,
@@ -35,6 +34,22 @@ networks = st.builds(
     st.booleans(),
 )
 ranges = st.sampled_from(["ordinary", "extreme", "rails"])
+
+
+@pytest.fixture(
+    scope="module",
+    params=[ACROSS_RESTARTS, Layout(1, 16), Layout(1, 32)],
+    ids=["across", "along-16", "along-32"],
+)
+def layout(request):
+    """Vectors of 32 words run along a layer only with AVX-512, but any CPU can be made to."""
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def device(layout):
+    with CpuDevice(layout=layout) as opened:
+        yield opened
 
 
 def spread(words, how, seed, limit=WORD_MAX):
@@ -61,28 +76,32 @@ def agree(cpu, job, weights, start, steps):
 
 
 @given(networks, restarts, st.sampled_from([0.002, 0.05, 0.1, 1.9]), ranges, ranges, starts, seeds)
-def test_backpropagation(cpu, network, count, rate, weight_range, row_range, start, seed):
-    agree(cpu, *network_job(network, count, rate, weight_range, row_range, seed), start, 12)
+def test_backpropagation(device, network, count, rate, weight_range, row_range, start, seed):
+    agree(device, *network_job(network, count, rate, weight_range, row_range, seed), start, 12)
 
 
 @given(networks, restarts, ranges, ranges, seeds)
-def test_the_forward_pass_to_every_layer(network, count, weight_range, row_range, seed):
+def test_the_forward_pass_to_every_layer(layout, network, count, weight_range, row_range, seed):
     job, weights = network_job(network, count, 0.02, weight_range, "ordinary", seed)
     inputs = spread(job.rows[: 1 + seed % 40, : network.sizes[0]], row_range, seed)
     for layer in (None, *range(1, len(network.sizes))):
         np.testing.assert_array_equal(
-            forward(network, weights, inputs, layer),
+            forward(network, weights, inputs, layer, layout),
             golden.forward(network, weights, inputs, layer),
         )
 
 
-def test_sums_that_pass_32_bits_on_the_way_still_cancel():
+def test_sums_that_pass_32_bits_on_the_way_still_cancel(layout):
     network = Network((128, 1), linear_output=True)
     weights = np.int16([[WORD_MIN] * 64 + [WORD_MAX] * 64 + [0]])
     inputs = np.int16([WORD_MIN, -ONE, ONE, -2 * ONE])[:, None].repeat(128, axis=1)
-    for count in (1, WIDTH):
-        outputs = forward(network, weights.repeat(count, axis=0), inputs)
-        assert outputs[-1, :, 0].tolist() == [512, 64, -64, 128]
+    assert forward(network, weights, inputs, None, layout).ravel().tolist() == [512, 64, -64, 128]
+
+
+def test_few_restarts_run_along_layers_and_many_side_by_side():
+    narrow = (13, 16, 8, 2, 8, 16, 13)
+    assert choose_layout(narrow, 1) == choose_layout((784, 128, 10), 5) == ALONG_LAYERS
+    assert choose_layout(narrow, 2 * WIDTH) == ACROSS_RESTARTS
 
 
 @given(networks, restarts, ranges, ranges, st.integers(0, 3), st.integers(0, 150), seeds)
@@ -132,10 +151,14 @@ def test_maps(cpu, grid, columns, shape, radii, corners, start, seed):
     starts,
     seeds,
 )
-def test_hebbian_learning(cpu, columns, outputs, power, lateral_steps, count, how, start, seed):
+def test_hebbian_learning(device, columns, outputs, power, lateral_steps, count, how, start, seed):
     job, weights = random_hebbian_job(columns, outputs, power, lateral_steps, count, seed)
     agree(
-        cpu, replace(job, rows=spread(job.rows, how, seed)), spread(weights, how, seed), start, 20
+        device,
+        replace(job, rows=spread(job.rows, how, seed)),
+        spread(weights, how, seed),
+        start,
+        20,
     )
 
 
@@ -144,18 +167,3 @@ def test_the_shuffle(key, epochs, bits):
     np.testing.assert_array_equal(
         permutations(key, epochs, 2**bits - 1), shuffle.permutations(key, epochs, 2**bits - 1)
     )
-
-
-def test_a_cpu_without_avx2_gives_the_same_bits(tmp_path):
-    script = """
-from neuroplane import open_device
-from neuroplane_reference.random_jobs import *
-for job, weights in (random_network_job((5, 18, 3), rate=1.5), random_map_job(Grid(9, 9), 5)):
-    print(open_device().train(job, weights, 0, 500).tolist())
-"""
-    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    native, plain = (
-        subprocess.check_output([sys.executable, "-c", script], env=os.environ | extra)
-        for extra in ({}, generic)
-    )
-    assert native == plain

@@ -12,8 +12,7 @@ from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import Job, Network
 
 from .base import Advance, Device, unwatched
-from .cpu.device import CpuDevice
-from .cpu.vectors import WIDTH
+from .cpu import WIDTH, CpuDevice
 from .workers import Workers
 
 

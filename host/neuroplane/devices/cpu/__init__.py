@@ -2,7 +2,7 @@
 
 from .backprop import forward
 from .device import CpuDevice
-from .kohonen import nearest_units
-from .vectors import WIDTH
+from .layout import WIDTH
+from .winners import nearest_units
 
 __all__ = ["WIDTH", "CpuDevice", "forward", "nearest_units"]

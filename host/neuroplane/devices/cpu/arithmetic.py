@@ -1,4 +1,6 @@
-"""The array's arithmetic on vectors of words: exact sums, rounded products, dithered updates."""
+"""The array's arithmetic on vectors of words: rounded products, tables and dithered updates."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,150 +20,77 @@ from neuroplane_reference.formats import (
 )
 
 from . import vectors as v
-from .vectors import WIDTH, Sums, Vector
+from .vectors import Memory, Vector
 
-# The longest sum whose high parts are certain to fit 32 bits.
-MAX_TERMS = 8000
-PAIR = 2
-
-
-def empty_vectors(count: int) -> Words:
-    """Zeroed vectors that start on a cache line, so that no load straddles two."""
-    line_words = 32
-    spare = np.zeros(count * WIDTH + line_words, np.int16)
-    first = -(spare.ctypes.data // 2) % line_words
-    return spare[first : first + count * WIDTH].reshape(count, WIDTH)
+# multiply_rounded drops this many bits more than a product of two words should.
+_SPARE_BITS = 15 - FRACTION_BITS
 
 
-def to_vectors(rows: Words) -> Words:
-    """Up to WIDTH rows of words, with one row in each lane."""
-    vectors = empty_vectors(rows.shape[1])
-    vectors[:, : len(rows)] = rows.T
-    return vectors
+class Rounding(NamedTuple):
+    """How one step's updates are rounded."""
+
+    dither: int
+    extra_bits: int
 
 
 @inlined
-def safe_run(operands: Words, first: int, count: int) -> int:
-    """How many products of any weights and these operands, or a bias, fit 32 bits, less one."""
-    gathered = v.splat(ONE - 1)
-    for index in range(first, first + count):
-        gathered = v.widest(gathered, v.load(operands, index))
-    return int(np.int64(np.uint32(2**16) // np.uint32(v.bound(gathered)))) & -PAIR
+def multiply(a: Vector, factor: int) -> Vector:
+    """(a * factor + HALF) >> FRACTION_BITS, saturated."""
+    factors = v.zip_low(v.splat(a, factor), HALF)
+    low, high = (
+        v.pair_products(v.zip_low(a, 1), factors),
+        v.pair_products(v.zip_high(a, 1), factors),
+    )
+    return v.pack(low >> FRACTION_BITS, high >> FRACTION_BITS)
 
 
 @inlined
-def split_dot(
-    weights: Words, at: int, stride: int, operands: Words, first: int, terms: int, run: int
-) -> tuple[Sums, Sums]:
-    """HALF plus the exact sum of `terms` products, as high * ONE + low.
-
-    Products are added in 32 bits for `run` terms; high and low parts of those sums are kept apart.
-    """
-    high, low = v.splat_sums(0), v.splat_sums(HALF)
-    term, paired = 0, terms & -PAIR
-    if paired < terms:
-        weight, operand = v.load(weights, at + paired * stride), v.load(operands, first + paired)
-        low = v.two_products(weight, operand, v.splat(HALF), v.splat(1))
-    while term < paired:
-        end = min(term + run, paired)
-        # A run can reach +2**31 but never -2**31, so one less always fits.
-        part = v.splat_sums(-1)
-        while term < end:
-            weight, operand = v.load(weights, at), v.load(operands, first + term)
-            other, its_operand = v.load(weights, at + stride), v.load(operands, first + term + 1)
-            part = v.add_sums(part, v.two_products(weight, operand, other, its_operand))
-            term += PAIR
-            at += PAIR * stride
-        high = v.add_sums(high, v.high_bits(part, FRACTION_BITS))
-        low = v.add_sums(low, v.add_sums(v.masked(part, ONE - 1), v.splat_sums(1)))
-    return high, low
+def multiply_lanes(a: Vector, b: Vector) -> Vector:
+    """The same for two vectors."""
+    low = v.pair_products(v.zip_low(a, 1), v.zip_low(b, HALF))
+    high = v.pair_products(v.zip_high(a, 1), v.zip_high(b, HALF))
+    return v.pack(low >> FRACTION_BITS, high >> FRACTION_BITS)
 
 
 @inlined
-def joined(high: Sums, low: Sums) -> Vector:
-    return v.saturate(v.add_sums(high, v.high_bits(low, FRACTION_BITS)))
+def attenuate(a: Vector, factor: Vector) -> Vector:
+    """The same, and quicker, for factors from 0 to ONE."""
+    return a + v.multiply_rounded(a, (factor - ONE) << _SPARE_BITS)
 
 
 @inlined
-def dot(
-    weights: Words, at: int, stride: int, operands: Words, first: int, terms: int, run: int
-) -> Vector:
-    """The exact sum of `terms` products, rounded and saturated once."""
-    high, low = split_dot(weights, at, stride, operands, first, terms, run)
-    return joined(high, low)
-
-
-@inlined
-def multiply(a: Vector, b: Vector) -> Vector:
-    """(a * b + HALF) >> FRACTION_BITS, saturated."""
-    rounded = v.two_products(a, b, v.splat(HALF), v.splat(1))
-    return v.saturate(v.high_bits(rounded, FRACTION_BITS))
-
-
-@inlined
-def activation_index(sums: Vector) -> Vector:
+def table_index(sums: Vector) -> Vector:
     middle = TABLE_SIZE // 2
-    return v.add(
-        v.clip(v.shift_right(sums, ACTIVATION_SHIFT), -middle, middle - 1), v.splat(middle)
-    )
+    return v.minimum(v.maximum(sums >> ACTIVATION_SHIFT, -middle), middle - 1) + middle
 
 
 @inlined
-def look_up(table: Words, indices: Words, results: Words, first: int, count: int) -> None:
-    for at in range(first, first + count):
-        for lane in range(WIDTH):
-            results[np.uint64(at), lane] = table[np.uint16(indices[np.uint64(at), lane])]
-
-
-@inlined
-def derivative(output: Vector, linear_term: int, constant_term: int) -> Vector:
-    """The entry of an activation's table of derivatives."""
-    middle = v.add(
-        v.shift_left(v.shift_right(output, DERIVATIVE_SHIFT), DERIVATIVE_SHIFT),
-        v.splat(DERIVATIVE_MIDDLE),
-    )
-    # Three bits of shifting turn the 15 that multiply_high drops into FRACTION_BITS.
-    product = v.multiply_high(
-        v.shift_left(middle, 2), v.shift_left(v.subtract(v.splat(linear_term), middle), 1)
-    )
-    return v.add(product, v.splat(constant_term))
-
-
-@inlined
-def update_operand(operand: Vector, extra_bits: int) -> Vector:
-    """Drop the bits that the hardware drops, and align the rest for `updated`."""
-    return v.shift_left(v.shift_right(operand, extra_bits), extra_bits + OPERAND_HEADROOM_BITS)
-
-
-@inlined
-def updated(weight: Vector, step: Vector, aligned: Vector, dither: int, extra_bits: int) -> Vector:
-    """weight + ((step * (operand >> extra_bits) + dither word) >> 16), saturated.
-
-    The dither word is `dither`, then a one, then zeros. That one is `multiply_high`'s rounding.
-    """
-    change = v.add(v.multiply_high(step, aligned), v.splat(dither))
-    return v.add(
-        weight, v.multiply_floor(change, v.splat(1 << UPDATE_SHIFT - DITHER_BITS - extra_bits))
-    )
-
-
-@inlined
-def update_row(
-    weights: Words, at: int, step: Vector, aligned: Words, count: int, dither: int, extra_bits: int
+def look_up(
+    memory: Memory, table: Words, indices: int, results: int, first: int, count: int
 ) -> None:
-    """`updated` for `count` weights, four at a time where it can, which LLVM will not do itself."""
-    for first in range(0, count - 3, 4):
-        for term in (first, first + 1, first + 2, first + 3):
-            v.store(
-                weights,
-                at + term,
-                updated(
-                    v.load(weights, at + term), step, v.load(aligned, term), dither, extra_bits
-                ),
-            )
-    for term in range(count & -4, count):
-        v.store(
-            weights,
-            at + term,
-            updated(v.load(weights, at + term), step, v.load(aligned, term), dither, extra_bits),
-        )
+    for word in range(first, first + count):
+        v.store_word(memory, results, word, table[np.uint64(v.load_index(memory, indices, word))])
+
+
+@inlined
+def derivative(output: Vector, linear: int, constant: int) -> Vector:
+    """The entry of an activation's table of derivatives."""
+    middle = output & -(1 << DERIVATIVE_SHIFT) | DERIVATIVE_MIDDLE
+    return v.multiply_rounded(middle << 2, (v.splat(output, linear) - middle) << 1) + constant
+
+
+@inlined
+def aligned(operand: Vector, extra_bits: int) -> Vector:
+    """Drops the bits that the hardware drops, and aligns the rest for `updated`."""
+    return (operand & -(1 << extra_bits)) << OPERAND_HEADROOM_BITS
+
+
+@inlined
+def updated(weight: Vector, step: Vector, operand: Vector, rounding: Rounding) -> Vector:
+    """The golden model's update, in 16-bit lanes. The operand is `aligned`.
+
+    The one that follows the dither's bits is `multiply_rounded`'s rounding.
+    """
+    change = v.multiply_rounded(step, operand) + rounding.dither
+    scale = 1 << UPDATE_SHIFT - DITHER_BITS - rounding.extra_bits
+    return v.add_saturating(weight, v.multiply_high(change, scale))

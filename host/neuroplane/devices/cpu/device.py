@@ -7,79 +7,85 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
+from neuroplane.devices.base import Advance, Device, unwatched
+from neuroplane.devices.workers import LocalWorkers, Workers
 from neuroplane.errors import CapacityError
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob, ScoreJob
 from neuroplane_reference.shuffle import visits
 
-from ..base import Advance, Device, unwatched
-from ..workers import LocalWorkers, Workers
-from . import backprop, hebbian, kohonen, scoring
-from .arithmetic import MAX_TERMS
-from .folding import lanes_per_restart
+from .backprop import Backpropagation, forward
+from .hebbian import HebbianLearning
+from .kernel import Kernel, steps_of
+from .kohonen import MapTraining
+from .layers import MAX_TERMS
+from .layout import Layout, choose_layout
+from .scoring import Scoring
 from .shuffle import permutations
-from .vectors import WIDTH
+from .winners import nearest_units
 
 # Compiled code cannot be interrupted, so it is given about this many weight updates at a time.
-_UPDATES_AT_A_TIME = 1 << 26
+_UPDATES_AT_A_TIME = 1 << 30
+_MOST_STEPS_AT_A_TIME = 1 << 16
 
-_KERNELS: dict[type, Callable[[Any, Words, int, Indices], Words]] = {
-    NetworkJob: backprop.train,
-    ScoreJob: scoring.train,
-    MapJob: kohonen.train,
-    HebbianJob: hebbian.train,
+_KERNELS: dict[type, Callable[[Any, Words, Layout], Kernel]] = {
+    NetworkJob: Backpropagation,
+    ScoreJob: Scoring,
+    MapJob: MapTraining,
+    HebbianJob: HebbianLearning,
 }
 
 
+def _layer_sizes(job: Job) -> tuple[int, ...]:
+    if isinstance(job, HebbianJob):
+        return job.rows.shape[1], job.outputs
+    return job.network.sizes if isinstance(job, NetworkJob) else ()
+
+
 class CpuDevice(Device):
-    """Restarts fill the vector lanes first, and then the cores."""
+    """It chooses a `layout` for each job unless it is given one. The bits are the same in all."""
 
     name = "cpu"
 
-    def __init__(self, threads: int | None = None) -> None:
-        self._threads = threads or cpu_count()
+    def __init__(self, threads: int | None = None, layout: Layout | None = None) -> None:
+        self._threads, self._layout = threads or cpu_count(), layout
         self._pool = ThreadPoolExecutor(self._threads)
 
     def workers(self, count: int | None) -> Workers:
         return LocalWorkers(count)
 
     def check(self, job: Job) -> None:
-        if isinstance(job, NetworkJob) and max(job.network.sizes) >= MAX_TERMS:
+        if (widest := max(_layer_sizes(job), default=0)) >= MAX_TERMS:
             raise CapacityError(
-                f"a layer has at most {MAX_TERMS - 1} inputs or neurons, "
-                f"got {max(job.network.sizes)}"
+                f"a layer has at most {MAX_TERMS - 1} inputs or neurons, got {widest}"
             )
 
     def train(
         self, job: Job, weights: Words, start: int, stop: int, advance: Advance = unwatched
     ) -> Words:
         self.check(job)
-        size = self._group_size(job, len(weights))
-        groups = [weights[first : first + size] for first in range(0, len(weights), size)]
-        most = max(1, _UPDATES_AT_A_TIME // max(weights.shape[1], 500))
-        for step, order in visits(job.seed, len(job.rows), start, stop, most, permutations):
-            running = [
-                self._pool.submit(_KERNELS[type(job)], job, group, step, order) for group in groups
-            ]
-            groups = [future.result() for future in running]
+        layout = self._layout or choose_layout(_layer_sizes(job), len(weights), self._threads)
+        kernels = [
+            _KERNELS[type(job)](job, weights[first : first + layout.restarts], layout)
+            for first in range(0, len(weights), layout.restarts)
+        ]
+        rows = np.ascontiguousarray(job.rows, np.int16)
+        most = min(
+            _UPDATES_AT_A_TIME // (weights.shape[1] * layout.restarts) + 1, _MOST_STEPS_AT_A_TIME
+        )
+        for step, order in visits(job.seed, len(rows), start, stop, most, permutations):
+            steps = steps_of(job, step, order)
+            for running in [self._pool.submit(kernel.advance, rows, steps) for kernel in kernels]:
+                running.result()
             advance(len(order))
-        return np.concatenate(groups)
-
-    def _group_size(self, job: Job, restarts: int) -> int:
-        """Half a vector of restarts takes about half the time if the first layer is most of it."""
-        if isinstance(job, NetworkJob) and restarts <= self._threads * WIDTH // 2:
-            network = job.network
-            lanes_each = lanes_per_restart(network, WIDTH // 2) > 1
-            if lanes_each and network.layer_starts[1] >= 0.75 * network.weight_count:
-                return WIDTH // 2
-        return WIDTH
+        return np.concatenate([kernel.weights() for kernel in kernels])
 
     def forward(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
-        return np.asarray(backprop.forward(network, weights[None], inputs, layer)[0])
+        return np.asarray(forward(network, weights[None], inputs, layer, self._layout)[0])
 
     def winners(self, grid: Grid, codebook: Words, rows: Words) -> Indices:
-        return kohonen.nearest_units(codebook, rows)[:, 0]
+        return nearest_units(codebook, rows)[:, 0]
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

@@ -1,89 +1,94 @@
-"""MLHL and CMLHL, one restart a lane."""
+"""MLHL and CMLHL."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from neuroplane.jit import compiled, inlined
-from neuroplane_reference.formats import ONE, WORD_MAX, Indices, Words
+from neuroplane_reference.formats import Words
 from neuroplane_reference.jobs import HebbianJob
 
 from . import vectors as v
-from .arithmetic import (
-    PAIR,
-    activation_index,
-    dot,
-    empty_vectors,
-    look_up,
-    multiply,
-    to_vectors,
-    update_operand,
-    update_row,
+from .arithmetic import Rounding, table_index
+from .kernel import Kernel, Steps
+from .layers import (
+    Layer,
+    backward_sums,
+    begin_backward,
+    forward_sums,
+    leave_update,
+    look_up_signals,
+    pass_of,
+    place_layer,
+    read_matrix,
+    row_vector,
+    safe_run,
 )
-from .vectors import WIDTH
+from .layout import Allocator, Layout
+from .vectors import Memory
+
+
+class _Net(NamedTuple):
+    memory: Memory
+    layers: np.ndarray
+    """The projection, and the lateral connections among its outputs."""
+    power_table: Words
+    lateral_steps: int
+    row: int
+    indices: int
 
 
 @inlined
-def _settle(lateral: Words, outputs: Words, scratch: Words) -> None:
-    """One lateral step: outputs = max(0, lateral @ [outputs, 1])."""
-    terms = len(outputs)
-    for output in range(terms - 1):
-        total = dot(lateral, output * terms, 1, outputs, 0, terms, PAIR)
-        v.store(scratch, output, v.clip(total, 0, WORD_MAX))
-    for output in range(terms - 1):
-        v.store(outputs, output, v.load(scratch, output))
+def _apply(memory: Memory, layer: Layer, rounding: Rounding | None) -> None:
+    run = safe_run(memory, layer.inputs, layer.input_vectors)
+    for index in range(layer.output_vectors):
+        sums = forward_sums(memory, layer, index, run, False, rounding)
+        v.store(memory, layer.outputs + index, sums)
 
 
 @compiled(allocates=False)
-def _train(
-    vectors: tuple[Words, Words, Words, Words, Words],
-    power_table: Words,
-    lateral_steps: int,
-    rows: Words,
-    order: Indices,
-    schedule: tuple[Words, Words, int],
-) -> None:
-    weights, lateral, inputs, outputs, scratch = vectors
-    rates, dithers, extra_bits = schedule
-    columns, count = len(inputs), len(outputs) - 1
-    for step in range(len(order)):
-        for column in range(columns):
-            v.store(inputs, column, v.splat(rows[order[step], column]))
-        for output in range(count):
-            v.store(outputs, output, dot(weights, output * columns, 1, inputs, 0, columns, PAIR))
-        for _ in range(lateral_steps):
-            _settle(lateral, outputs, scratch)
+def _train(net: _Net, rows: Words, steps: Steps) -> None:
+    memory, layer, lateral, columns = net.memory, net.layers[0], net.layers[1], rows.shape[1]
+    for step in range(len(steps.order) + 1):
+        row, rate, rounding = pass_of(steps, step)
+        v.store_words(memory, net.row, rows[row], columns)
+        for index in range(layer.input_vectors):
+            v.store(memory, layer.inputs + index, row_vector(memory, net.row, index))
+        _apply(memory, layer, rounding)
+        for _ in range(net.lateral_steps):
+            _apply(memory, lateral, None)
+            for index in range(layer.output_vectors):
+                rectified = v.maximum(v.load(memory, lateral.outputs + index), 0)
+                v.store(memory, layer.outputs + index, rectified)
 
-        for column in range(columns):
-            feedback = dot(weights, column, columns, outputs, 0, count, PAIR)
-            v.store(scratch, column, activation_index(v.subtract(v.load(inputs, column), feedback)))
-        look_up(power_table, scratch, scratch, 0, columns)
-
-        for column in range(columns):
-            v.store(scratch, column, update_operand(v.load(scratch, column), extra_bits))
-        for output in range(count):
-            size = multiply(v.load(outputs, output), v.splat(rates[step]))
-            update_row(weights, output * columns, size, scratch, columns, dithers[step], extra_bits)
+        run = begin_backward(memory, layer, layer.outputs)
+        for index in range(layer.input_vectors):
+            feedback = backward_sums(memory, layer, index, layer.outputs, run, rounding)
+            residuals = v.subtract_saturating(v.load(memory, layer.inputs + index), feedback)
+            v.store(memory, net.indices + index, table_index(residuals))
+        look_up_signals(memory, net.power_table, net.indices, layer.inputs, columns)
+        leave_update(memory, layer, layer.outputs, rate, layer.input_vectors, steps.extra_bits)
 
 
-def train(job: HebbianJob, weights: Words, start: int, order: Indices) -> Words:
-    """The weights of each restart after the steps from `start` on, which visit the rows `order`."""
-    stop, columns = start + len(order), job.rows.shape[1]
-    if weights.shape[1] != job.outputs * columns or job.lateral.size != job.outputs * (
-        job.outputs + 1
-    ):
-        raise ValueError(f"these weights do not map {columns} columns to {job.outputs} outputs")
-    schedule = job.rates(start, stop), job.dithers(start, stop), job.schedule.extra_fraction_bits
-    lateral = to_vectors(np.tile(job.lateral.ravel(), (WIDTH, 1)))
-    inputs, outputs = empty_vectors(columns), empty_vectors(job.outputs + 1)
-    outputs[-1] = ONE
-    scratch = empty_vectors(max(columns, job.outputs))
-    rows = np.ascontiguousarray(job.rows)
-    trained = np.empty_like(weights)
-    for first in range(0, len(weights), WIDTH):
-        restarts, vectors = (
-            trained[first : first + WIDTH],
-            to_vectors(weights[first : first + WIDTH]),
+class HebbianLearning(Kernel):
+    def __init__(self, job: HebbianJob, weights: Words, layout: Layout) -> None:
+        columns, outputs = job.rows.shape[1], job.outputs
+        if weights.shape[1] != outputs * columns or job.lateral.shape != (outputs, outputs + 1):
+            raise ValueError(f"these weights do not map {columns} columns to {outputs} outputs")
+        space = Allocator(layout)
+        row, inputs, indices = (space.reserve(layout.vectors(columns)) for _ in range(3))
+        layer = place_layer(space, weights.reshape(-1, outputs, columns), None, inputs, True)
+        mixing = np.tile(job.lateral, (len(weights), 1, 1))
+        lateral = place_layer(
+            space, mixing[..., :-1], mixing[..., -1], int(layer["outputs"]), False
         )
-        state = vectors, lateral, inputs, outputs, scratch
-        _train(state, job.power_table, job.lateral_steps, rows, order, schedule)
-        restarts[:] = vectors.T[: len(restarts)]
-    return trained
+        layers = np.stack([layer, lateral])
+        self._net = _Net(space.memory(), layers, job.power_table, job.lateral_steps, row, indices)
+        self._layout, self._restarts, self._columns = layout, len(weights), columns
+
+    def advance(self, rows: Words, steps: Steps) -> None:
+        _train(self._net, rows, steps)
+
+    def weights(self) -> Words:
+        matrix = read_matrix(self._net.memory, self._layout, self._net.layers[0], self._columns)
+        return matrix[: self._restarts].reshape(self._restarts, -1)

@@ -1,4 +1,4 @@
-"""Self-organising maps, one unit a lane."""
+"""Training a self-organising map."""
 
 from typing import NamedTuple
 
@@ -13,236 +13,28 @@ from neuroplane_reference.formats import (
     HALF,
     MAP_MAX,
     TABLE_SIZE,
-    Indices,
     Words,
-    largest_magnitude,
 )
 from neuroplane_reference.jobs import MapJob
 
 from . import vectors as v
-from .arithmetic import PAIR, empty_vectors, update_operand, updated
-from .vectors import WIDTH
-
-Pairs = NDArray[np.int32]
-
-_FARTHEST = 2**31 - 1
-
-
-class _Search(NamedTuple):
-    """For each WIDTH units and each two columns, the codebook has two vectors of (x, y) pairs."""
-
-    codebook: Words
-    units: int
-    run: int
-    """How many pairs of columns can be summed in 32 bits."""
-    parts: Pairs
-    totals: Indices
+from .arithmetic import Rounding, aligned, updated
+from .kernel import Kernel, Steps
+from .layout import WIDTH, Layout
+from .vectors import PAIR
+from .winners import Codebook, place_codebook, read_codebook, winner
 
 
 class _Neighbours(NamedTuple):
-    """`steps` is indexed by the winner's row parity, the row offset and the column offset.
-
-    A step is stored twice over, as a pair, to match the codebook.
-    """
+    """Each step is stored twice over, as a pair, to match the codebook."""
 
     distances: NDArray[np.int32]
+    """By the parity of the winner's row, the offset in rows and the offset in columns."""
     kernel: Words
-    steps: Pairs
-    row_moves: NDArray[np.bool_]
+    steps: Words
+    """In the same order, for the present stage."""
     unit_steps: Words
-    unit_pairs: Pairs
-    """The same memory as `unit_steps`."""
-
-
-def _paired(rows: Words) -> Pairs:
-    even = np.pad(rows, ((0, 0), (0, 1))) if rows.shape[1] % PAIR else np.ascontiguousarray(rows)
-    return even.view(np.int32)
-
-
-def _search(codebook: Words, largest_difference: int) -> _Search:
-    units = len(codebook)
-    pairs = np.pad(_paired(codebook), ((0, -units % WIDTH), (0, 0)))
-    vectors = empty_vectors(pairs.size * PAIR // WIDTH)
-    vectors.view(np.int32).ravel()[:] = (
-        pairs.reshape(-1, WIDTH, pairs.shape[1]).swapaxes(1, 2).ravel()
-    )
-    run = (_FARTHEST - 1) // max(largest_difference, 1) ** 2 // PAIR
-    return _Search(
-        vectors,
-        units,
-        run,
-        empty_vectors(PAIR * len(pairs) // WIDTH).view(np.int32).ravel(),
-        np.zeros(units, np.int64),
-    )
-
-
-@inlined
-def _first_least(parts: Pairs, least: v.Sums, unseen: int) -> int:
-    """`least` is the lane-wise minimum of the blocks before `unseen`."""
-    for block in range(unseen, len(parts) // WIDTH):
-        least = v.lesser(least, v.load_sums(parts, block))
-    lowest = v.lowest(least)
-    for block in range(len(parts) // WIDTH):
-        lane = v.first_equal(v.load_sums(parts, block), lowest)
-        if lane < WIDTH:
-            return int(block * WIDTH + lane)
-    return 0
-
-
-@inlined
-def _squares(total: v.Sums, codebook: Words, at: int, sample: v.Vector) -> v.Sums:
-    first, second = v.load(codebook, at), v.load(codebook, at + 1)
-    return v.add_sums(
-        total, v.paired_squares(v.subtract(sample, first), v.subtract(sample, second))
-    )
-
-
-@inlined
-def _in_fours(search: _Search) -> int:
-    """How many blocks make whole fours with no padding in them."""
-    return search.units // WIDTH & -4
-
-
-@inlined
-def _squared_distances(search: _Search, row: Pairs, first: int, stop: int) -> v.Sums:
-    """Each unit's squared distance from `row` over some pairs of columns, into `parts`.
-
-    Gives the lane-wise minimum of the blocks that are taken in fours.
-    """
-    least = v.splat_sums(_FARTHEST)
-    blocks, stride = len(search.parts) // WIDTH, PAIR * len(row)
-    # Four blocks share each pair of the sample, and the loop's own cost.
-    for block in range(0, _in_fours(search), 4):
-        a = b = c = d = v.splat_sums(0)
-        for pair in range(first, stop):
-            at, sample = block * stride + PAIR * pair, v.splat_pair(row[np.uint64(pair)])
-            a, b = (
-                _squares(a, search.codebook, at, sample),
-                _squares(b, search.codebook, at + stride, sample),
-            )
-            at += 2 * stride
-            c, d = (
-                _squares(c, search.codebook, at, sample),
-                _squares(d, search.codebook, at + stride, sample),
-            )
-        for offset, part in enumerate((a, b, c, d)):
-            v.store_sums(search.parts, block + offset, part)
-            least = v.lesser(least, part)
-    for block in range(_in_fours(search), blocks):
-        a = v.splat_sums(0)
-        for pair in range(first, stop):
-            a = _squares(a, search.codebook, block * stride + PAIR * pair, v.splat_pair(row[pair]))
-        v.store_sums(search.parts, block, a)
-    return least
-
-
-@inlined
-def _winner(search: _Search, row: Pairs, barred: int) -> int:
-    """The nearest unit other than `barred`, and the lowest on a tie. Distances are exact."""
-    if len(row) <= search.run:
-        least, seen = _squared_distances(search, row, 0, len(row)), _in_fours(search)
-        for unit in range(search.units, len(search.parts)):
-            search.parts[np.uint64(unit)] = _FARTHEST
-        if barred >= 0:
-            search.parts[barred] = _FARTHEST
-            least, seen = v.splat_sums(_FARTHEST), 0
-        return _first_least(search.parts, least, seen)
-    for first in range(0, len(row), search.run):
-        _squared_distances(search, row, first, min(first + search.run, len(row)))
-        for unit in range(search.units):
-            search.totals[unit] = search.parts[unit] + (search.totals[unit] if first else 0)
-    winner = 1 if barred == 0 else 0
-    for unit in range(search.units):
-        if unit != barred and search.totals[unit] < search.totals[winner]:
-            winner = unit
-    return winner
-
-
-@inlined
-def _begin_stage(near: _Neighbours, rate: int, inverse_radius: int) -> None:
-    middle = TABLE_SIZE // 2
-    parities, row_offsets, column_offsets = near.steps.shape
-    for parity in range(parities):
-        for row in range(row_offsets):
-            near.row_moves[parity, row] = False
-            for column in range(column_offsets):
-                index = (
-                    near.distances[parity, row, column] * inverse_radius
-                    >> GRID_SHIFT
-                    >> ACTIVATION_SHIFT
-                )
-                factor = near.kernel[middle + max(-middle, min(index, middle - 1))]
-                step = (np.int64(factor) * rate + HALF) >> FRACTION_BITS
-                near.steps[parity, row, column] = step << 16 | step & 0xFFFF
-                near.row_moves[parity, row] |= step != 0
-
-
-@inlined
-def _pull(codebook: Words, at: int, step: v.Vector, sample: v.Vector, dither: int) -> None:
-    weight = v.load(codebook, at)
-    v.store(
-        codebook,
-        at,
-        updated(weight, step, update_operand(v.subtract(weight, sample), 0), dither, 0),
-    )
-
-
-@inlined
-def _move(search: _Search, near: _Neighbours, row: Pairs, winner: int, dither: int) -> None:
-    parities, row_offsets, column_offsets = near.steps.shape
-    rows, width = (row_offsets + 1) // 2, (column_offsets + 1) // 2
-    winner_row = np.int64(np.uint32(winner) // np.uint32(width))
-    parity, left = winner_row & (parities - 1), width - 1 - (winner - winner_row * width)
-    lowest, highest = rows, -1
-    for grid_row in range(rows):
-        offset = np.uint64(rows - 1 + grid_row - winner_row)
-        if near.row_moves[np.uint64(parity), offset]:
-            lowest, highest, steps = min(lowest, grid_row), grid_row, near.steps[parity, offset]
-            for column in range(width):
-                near.unit_pairs[np.uint64(grid_row * width + column)] = steps[
-                    np.uint64(left + column)
-                ]
-
-    for block in range(lowest * width // WIDTH, -(-(highest + 1) * width // WIDTH)):
-        first, second = (
-            v.load(near.unit_steps, PAIR * block),
-            v.load(near.unit_steps, PAIR * block + 1),
-        )
-        if v.any_set(first) or v.any_set(second):
-            for pair in range(len(row)):
-                at, sample = PAIR * (block * len(row) + pair), v.splat_pair(row[pair])
-                _pull(search.codebook, at, first, sample, dither)
-                _pull(search.codebook, at + 1, second, sample, dither)
-            v.store(near.unit_steps, PAIR * block, v.splat(0))
-            v.store(near.unit_steps, PAIR * block + 1, v.splat(0))
-
-
-@compiled(allocates=False)
-def _train(
-    search: _Search,
-    near: _Neighbours,
-    rows: Pairs,
-    order: Indices,
-    schedule: tuple[Words, Words, Words],
-) -> None:
-    rates, inverse_radii, dithers = schedule
-    for step in range(len(order)):
-        if (
-            step == 0
-            or rates[step] != rates[step - 1]
-            or inverse_radii[step] != inverse_radii[step - 1]
-        ):
-            _begin_stage(near, rates[step], inverse_radii[step])
-        row = rows[order[step]]
-        _move(search, near, row, _winner(search, row, -1), dithers[step])
-
-
-@compiled(allocates=False)
-def _rank(search: _Search, rows: Pairs, nearest: Indices) -> None:
-    for index in range(len(rows)):
-        barred = np.int64(-1)
-        for rank in range(nearest.shape[1]):
-            barred = nearest[index, rank] = _winner(search, rows[index], barred)
+    """For the present winner, with a vector to spare at each end."""
 
 
 def _neighbours(job: MapJob) -> _Neighbours:
@@ -252,42 +44,82 @@ def _neighbours(job: MapJob) -> _Neighbours:
     ]
     ticks = column * grid.ticks + (parity + row) % grid.ticks - parity
     distances = (tables.row_terms(row) + tables.column_terms(ticks)).astype(np.int32)
-    unit_steps = empty_vectors(PAIR * -(-grid.units // WIDTH))
+    steps = np.zeros(PAIR * (distances.size + WIDTH), np.int16)
     return _Neighbours(
-        distances=distances,
-        kernel=tables.kernel,
-        steps=np.zeros(distances.shape, np.int32),
-        row_moves=np.zeros(distances.shape[:2], np.bool_),
-        unit_steps=unit_steps,
-        unit_pairs=unit_steps.view(np.int32).ravel(),
+        distances, tables.kernel, steps, np.zeros(PAIR * (grid.units + 2 * WIDTH), np.int16)
     )
 
 
-def train(job: MapJob, weights: Words, start: int, order: Indices) -> Words:
-    """The weights after the steps from `start` on, which visit the rows `order`."""
-    stop, (units, columns) = start + len(order), (job.neighbourhood.grid.units, job.rows.shape[1])
-    if weights.min() < 0 or weights.max() > MAP_MAX:
-        raise ValueError("a map's weights must lie between 0 and 1")
-    search, near = _search(weights.reshape(units, columns), MAP_MAX), _neighbours(job)
-    inverse_radii = job.schedule.inverse_squared_radii[job.schedule.stages(start, stop)]
-    schedule = job.rates(start, stop), inverse_radii, job.dithers(start, stop)
-    # Only the rows that are visited, so that a short call on a long table stays cheap.
-    rows, order = (
-        (job.rows[order], np.arange(len(order)))
-        if len(order) < len(job.rows)
-        else (job.rows, order)
-    )
-    _train(search, near, _paired(rows), order, schedule)
-    by_unit = search.codebook.view(np.int32).reshape(-1, -(-columns // PAIR), WIDTH).swapaxes(1, 2)
-    words = np.ascontiguousarray(by_unit).view(np.int16).reshape(-1, columns + columns % PAIR)
-    return words[:units, :columns].reshape(1, -1)
+@inlined
+def _begin_stage(near: _Neighbours, rate: int, inverse_squared_radius: int) -> int:
+    """Gives how many rows above or below the winner's have a unit that moves."""
+    middle, span, at = TABLE_SIZE // 2, 0, 0
+    parities, row_offsets, column_offsets = near.distances.shape
+    for parity in range(parities):
+        for row in range(row_offsets):
+            for column in range(column_offsets):
+                scaled = near.distances[parity, row, column] * inverse_squared_radius >> GRID_SHIFT
+                index = max(-middle, min(scaled >> ACTIVATION_SHIFT, middle - 1))
+                step = np.int64(near.kernel[middle + index]) * rate + HALF >> FRACTION_BITS
+                near.steps[at] = near.steps[at + 1] = step
+                at += PAIR
+                if step:
+                    span = max(span, abs(row - row_offsets // 2))
+    return span
 
 
-def nearest_units(codebook: Words, rows: Words, count: int = 1) -> Indices:
-    """Each row's winner and, with a `count` of 2, its runner-up. Rows lie within -1..2."""
-    if rows.shape[1] != codebook.shape[1]:
-        raise ValueError(f"the map has {codebook.shape[1]} columns, got {rows.shape[1]}")
-    spread = max(int(rows.max(initial=0)), largest_magnitude(codebook)) - int(rows.min(initial=0))
-    nearest = np.empty((len(rows), count), np.int64)
-    _rank(_search(codebook, spread), _paired(rows), nearest)
-    return nearest
+@inlined
+def _spread(book: Codebook, near: _Neighbours, unit: int, span: int) -> tuple[int, int]:
+    """Fills in `unit_steps` round a winner, and gives the range of blocks that they are for."""
+    parities, row_offsets, column_offsets = near.distances.shape
+    rows, width = row_offsets // 2 + 1, column_offsets // 2 + 1
+    row = unit // width
+    top, bottom = max(row - span, 0), min(row + span + 1, rows)
+    source = ((row & parities - 1) * row_offsets + rows - 1 - row) * column_offsets
+    source += width - 1 - (unit - row * width)
+    zero = v.splat(book.memory, 0)
+    v.store(near.unit_steps, PAIR * top * width, zero)
+    # A row's last vector may run over into the next row, which is written after it.
+    for other in range(top, bottom):
+        for column in range(0, width, WIDTH):
+            at = source + other * column_offsets + column
+            steps = v.load_at_word(book.memory, near.steps, PAIR * at)
+            v.store(near.unit_steps, PAIR * (WIDTH + other * width + column), steps)
+    v.store(near.unit_steps, PAIR * (WIDTH + bottom * width), zero)
+    return top * width // WIDTH, -(-bottom * width // WIDTH)
+
+
+@compiled(allocates=False)
+def _train(book: Codebook, near: _Neighbours, rows: Words, steps: Steps) -> None:
+    memory, rates, radii, span = book.memory, steps.rates, steps.inverse_squared_radii, 0
+    for step in range(len(steps.order)):
+        if step == 0 or rates[step] != rates[step - 1] or radii[step] != radii[step - 1]:
+            span = _begin_stage(near, rates[step], radii[step])
+        first, stop = _spread(book, near, winner(book, rows[steps.order[step]]), span)
+        rounding = Rounding(steps.dithers[step], 0)
+        for block in range(first, stop):
+            pulls = v.load_at_word(memory, near.unit_steps, PAIR * WIDTH * (block + 1))
+            if not v.any_set(pulls):
+                continue
+            for pair in range(book.pairs):
+                at = book.weights + block * book.pairs + pair
+                weights = v.load(memory, at)
+                offsets = aligned(weights - v.repeat_pair(memory, book.row, pair), 0)
+                v.store(memory, at, updated(weights, pulls, offsets, rounding))
+
+
+class MapTraining(Kernel):
+    """A map has no restarts, and a layout of its own."""
+
+    def __init__(self, job: MapJob, weights: Words, layout: Layout) -> None:
+        if weights.min() < 0 or weights.max() > MAP_MAX:
+            raise ValueError("a map's weights must lie between 0 and 1")
+        self._shape = job.neighbourhood.grid.units, job.rows.shape[1]
+        self._book = place_codebook(weights.reshape(self._shape), MAP_MAX)
+        self._near = _neighbours(job)
+
+    def advance(self, rows: Words, steps: Steps) -> None:
+        _train(self._book, self._near, rows, steps)
+
+    def weights(self) -> Words:
+        return read_codebook(self._book, *self._shape).reshape(1, -1)

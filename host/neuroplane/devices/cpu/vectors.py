@@ -1,286 +1,261 @@
-"""Sixteen words as one Numba value, so that the kernels run in the CPU's vector registers.
+"""Operations on vectors, for compiled code only. They compile for any CPU.
 
-The operations are plain LLVM vector instructions and compile for any CPU. They can only be called
-from compiled code. Arrays are C-contiguous int16, indexed in whole vectors, without bounds checks.
+A `Vector` is 16 or 32 words, and its neighbouring words make pairs. `Sums` has one 32-bit lane for
+each pair. Both take + - & | ^ << >>, which wrap, and a number stands for itself in every lane.
+`Memory` is an array of vectors, whose dtype gives their length. Nothing checks its bounds.
 """
 
-from collections.abc import Callable
+import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
 
 from neuroplane_reference.formats import WORD_MAX, WORD_MIN
 
-WIDTH = 16
+from .emitter import I16, I32, I64, Emitter, define_operator, operation, same, sums, words
 
 # Numba's types exist only at compile time, so type checkers see none of them.
 Vector = Any
 Sums = Any
+Memory = np.ndarray
 
-_I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
-_NARROW, _WIDE = ir.VectorType(_I16, WIDTH), ir.VectorType(_I32, WIDTH)
-_HALF_WIDE = ir.VectorType(_I32, WIDTH // 2)
+PAIR = 2
+# x86 shuffles words only within 128 bits, so the operations that move them keep to that too.
+_GROUP = 8
 
-
-class _VectorType(types.Type):
-    def __init__(self, bits: int) -> None:
-        self.bits = bits
-        super().__init__(name=f"int{bits}x{WIDTH}")
-
-
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: _VectorType) -> None:
-        super().__init__(manager, numba_type, ir.VectorType(ir.IntType(numba_type.bits), WIDTH))
-
-
-_vector, _sums, _integer = _VectorType(16), _VectorType(32), types.int64
-_array, _sum_array = types.Array(types.int16, 2, "C"), types.Array(types.int32, 1, "C")
+for _name, _instruction in {
+    "add": "add",
+    "sub": "sub",
+    "and": "and_",
+    "or": "or_",
+    "xor": "xor",
+    "lshift": "shl",
+    "rshift": "ashr",
+}.items():
+    for _form in (f"__{_name}__", f"__i{_name}__"):
+        define_operator(getattr(operator, _form), _instruction)
 
 
-class _Emitter:
-    """An LLVM builder with the few vector idioms that the operations share."""
-
-    def __init__(self, context: Any, builder: ir.IRBuilder) -> None:
-        self.context, self.ir = context, builder
-        # LLVM does not find three AVX2 instructions in their general forms, so they are named.
-        self.avx2 = "+avx2" in context.codegen().magic_tuple()[2].split(",")
-
-    def pick(self, first: ir.Value, second: ir.Value, lanes: list[int]) -> ir.Value:
-        return self.ir.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
-
-    def splat(self, scalar: ir.Value, kind: ir.VectorType) -> ir.Value:
-        one = self.ir.insert_element(kind(None), self.ir.trunc(scalar, kind.element), _I32(0))
-        return self.pick(one, one, [0] * kind.count)
-
-    def call(self, name: str, *operands: ir.Value, result: ir.Type | None = None) -> ir.Value:
-        signature = ir.FunctionType(result or operands[0].type, [each.type for each in operands])
-        function = cgutils.get_or_insert_function(self.ir.module, signature, name)
-        return self.ir.call(function, operands)
-
-    def address(
-        self, array: ir.Value, index: ir.Value, kind: Any = _array, vector: ir.Type = _NARROW
-    ) -> ir.Value:
-        data = self.context.make_array(kind)(self.context, self.ir, array).data
-        return self.ir.gep(self.ir.bitcast(data, vector.as_pointer()), [index])
+# Memory
 
 
-def _operation(result: Any, *operands: Any) -> Callable[[Callable[..., ir.Value]], Any]:
-    """Turn a function that emits LLVM instructions into one that compiled code can call."""
-
-    def define(emit: Callable[..., ir.Value]) -> Any:
-        def generate(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> ir.Value:
-            return emit(_Emitter(context, builder), *values)
-
-        typed = result(*operands), generate
-        # Numba reads the number of operands from this function's own signature.
-        by_arity = {
-            1: lambda typing, a: typed,
-            2: lambda typing, a, b: typed,
-            3: lambda typing, a, b, c: typed,
-            4: lambda typing, a, b, c, d: typed,
-        }
-        return intrinsic(by_arity[len(operands)])
-
-    return define
+@operation(words)
+def load(emit: Emitter, memory: ir.Value, at: ir.Value) -> ir.Value:
+    return emit.ir.load(emit.address(memory, at, emit.result), align=2)
 
 
-@_operation(_vector, _array, _integer)
-def load(emit: _Emitter, array: ir.Value, index: ir.Value) -> ir.Value:
-    return emit.ir.load(emit.address(array, index), align=2)
+@operation(sums)
+def load_sums(emit: Emitter, memory: ir.Value, at: ir.Value) -> ir.Value:
+    return emit.ir.load(emit.address(memory, at, emit.result), align=2)
 
 
-@_operation(types.none, _array, _integer, _vector)
-def store(emit: _Emitter, array: ir.Value, index: ir.Value, vector: ir.Value) -> ir.Value:
-    emit.ir.store(vector, emit.address(array, index), align=2)
-    return emit.context.get_dummy_value()
+@operation(types.none)
+def store(emit: Emitter, memory: ir.Value, at: ir.Value, vector: ir.Value) -> None:
+    """In a plain array of words, `at` counts words."""
+    emit.ir.store(vector, emit.address(memory, at, vector.type), align=2)
 
 
-@_operation(_vector, _integer)
-def splat(emit: _Emitter, word: ir.Value) -> ir.Value:
-    return emit.splat(word, _NARROW)
+@operation(words)
+def load_at_word(emit: Emitter, like: ir.Value, array: ir.Value, word: ir.Value) -> ir.Value:
+    """From any place in a plain array of words."""
+    return emit.ir.load(emit.address(array, word, emit.result, operand=1), align=2)
 
 
-@_operation(_vector, _array, _integer, _integer)
-def repeat(emit: _Emitter, array: ir.Value, first: ir.Value, count: ir.Value) -> ir.Value:
-    """The 2, 4, 8 or 16 words from word `first` on, over and over. It reads a whole vector."""
-    start = emit.address(array, first, vector=_I16)
-    result = words = emit.ir.load(emit.ir.bitcast(start, _NARROW.as_pointer()), align=2)
-    for size in (2, 4, 8):
-        repeated = emit.pick(words, words, [lane % size for lane in range(WIDTH)])
-        result = emit.ir.select(emit.ir.icmp_signed("==", count, _I64(size)), repeated, result)
-    return result
+@operation(words)
+def repeat_pair(emit: Emitter, memory: ir.Value, at: ir.Value, pair: ir.Value) -> ir.Value:
+    """One of the pairs from vector `at` on, in every pair of lanes."""
+    value = emit.ir.load(emit.ir.gep(emit.address(memory, at, I32), [pair]), align=2)
+    pairs = ir.VectorType(I32, emit.result.count // PAIR)
+    return emit.ir.bitcast(emit.splat(value, pairs), emit.result)
 
 
-@_operation(_vector, _vector, _vector)
-def add(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
-    """Saturating."""
-    return emit.call(f"llvm.sadd.sat.v{WIDTH}i16", a, b)
+@operation(types.int64)
+def load_index(emit: Emitter, memory: ir.Value, at: ir.Value, word: ir.Value) -> ir.Value:
+    """One of the words from vector `at` on, as unsigned."""
+    return emit.ir.zext(emit.ir.load(emit.ir.gep(emit.address(memory, at, I16), [word])), I64)
 
 
-@_operation(_vector, _vector, _vector)
-def subtract(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
-    """Saturating."""
-    return emit.call(f"llvm.ssub.sat.v{WIDTH}i16", a, b)
+@operation(types.none)
+def store_word(
+    emit: Emitter, memory: ir.Value, at: ir.Value, word: ir.Value, value: ir.Value
+) -> None:
+    emit.ir.store(emit.ir.trunc(value, I16), emit.ir.gep(emit.address(memory, at, I16), [word]))
 
 
-@_operation(_vector, _vector, _integer, _integer)
-def clip(emit: _Emitter, vector: ir.Value, low: ir.Value, high: ir.Value) -> ir.Value:
-    raised = emit.call(f"llvm.smax.v{WIDTH}i16", vector, emit.splat(low, _NARROW))
-    return emit.call(f"llvm.smin.v{WIDTH}i16", raised, emit.splat(high, _NARROW))
+@operation(types.none)
+def store_words(
+    emit: Emitter, memory: ir.Value, at: ir.Value, source: ir.Value, count: ir.Value
+) -> None:
+    """Copies the first `count` words of a contiguous array to vector `at` and on."""
+    ends = emit.address(memory, at, I16), emit.address(source, I64(0), I16, operand=2)
+    cgutils.raw_memcpy(emit.ir, *ends, count, 2)
 
 
-@_operation(_vector, _vector, _integer)
-def shift_left(emit: _Emitter, vector: ir.Value, bits: ir.Value) -> ir.Value:
-    return emit.ir.shl(vector, emit.splat(bits, _NARROW))
+@operation(types.boolean)
+def holds_neurons(emit: Emitter, memory: ir.Value) -> ir.Value:
+    """Whether the dtype's field is named `neurons`. Branches on it cost nothing."""
+    return emit.result("neurons" in emit.operand_types[0].dtype.fields)
 
 
-@_operation(_vector, _vector, _integer)
-def shift_right(emit: _Emitter, vector: ir.Value, bits: ir.Value) -> ir.Value:
-    return emit.ir.ashr(vector, emit.splat(bits, _NARROW))
+@operation(words)
+def splat(emit: Emitter, like: ir.Value, word: ir.Value) -> ir.Value:
+    return emit.splat(word, emit.result)
 
 
-@_operation(_vector, _vector, _vector)
-def multiply_high(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+@operation(sums)
+def splat_sums(emit: Emitter, like: ir.Value, value: ir.Value) -> ir.Value:
+    return emit.splat(value, emit.result)
+
+
+# Lane by lane
+
+
+@operation(words)
+def add_saturating(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    return emit.generic("sadd.sat", a, b)
+
+
+@operation(words)
+def subtract_saturating(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    return emit.generic("ssub.sat", a, b)
+
+
+@operation(same)
+def minimum(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    return emit.generic("smin", a, b)
+
+
+@operation(same)
+def maximum(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    return emit.generic("smax", a, b)
+
+
+def _wide_products(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    wide = ir.VectorType(I32, a.type.count)
+    return emit.ir.mul(emit.ir.sext(a, wide), emit.ir.sext(b, wide))
+
+
+@operation(words)
+def multiply_rounded(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
     """(a * b + 2**14) >> 15."""
-    if emit.avx2:
-        return emit.call("llvm.x86.avx2.pmul.hr.sw", a, b)
-    product = emit.ir.mul(emit.ir.sext(a, _WIDE), emit.ir.sext(b, _WIDE))
-    rounded = emit.ir.add(product, _WIDE([1 << 14] * WIDTH))
-    return emit.ir.trunc(emit.ir.ashr(rounded, _WIDE([15] * WIDTH)), _NARROW)
+    b = emit.splat(b, a.type)
+    if named := emit.x86(("pmul.hr.sw", "pmul.hr.sw"), a, b):
+        return named
+    products = _wide_products(emit, a, b)
+    rounded = emit.ir.add(products, emit.splat(1 << 14, products.type))
+    return emit.ir.trunc(emit.ir.ashr(rounded, emit.splat(15, products.type)), a.type)
 
 
-@_operation(_vector, _vector, _vector)
-def multiply_floor(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
-    """(a * b) >> 16. By a power of two, it is quicker than a shift by a variable amount."""
-    product = emit.ir.mul(emit.ir.sext(a, _WIDE), emit.ir.sext(b, _WIDE))
-    return emit.ir.trunc(emit.ir.ashr(product, _WIDE([16] * WIDTH)), _NARROW)
+@operation(words)
+def multiply_high(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """(a * b) >> 16."""
+    b = emit.splat(b, a.type)
+    if named := emit.x86(("pmulh.w", "pmulh.w"), a, b):
+        return named
+    products = _wide_products(emit, a, b)
+    return emit.ir.trunc(emit.ir.ashr(products, emit.splat(16, products.type)), a.type)
 
 
-# Sums hold their lanes in the order that x86's unpack and pack instructions need no shuffle for.
-_SUM_LANES = [0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15]
+# Pair by pair
 
 
-def _neighbour_products(emit: _Emitter, left: ir.Value, right: ir.Value) -> ir.Value:
-    """left * right, with each two neighbouring lanes added: half as many lanes, of 32 bits."""
-    if emit.avx2:
-        return emit.call("llvm.x86.avx2.pmadd.wd", left, right, result=_HALF_WIDE)
-    products = emit.ir.mul(emit.ir.sext(left, _WIDE), emit.ir.sext(right, _WIDE))
-    return emit.ir.add(*(emit.pick(products, products, [*range(n, WIDTH, 2)]) for n in (0, 1)))
+@operation(sums)
+def pair_products(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """a * b, added over each pair. With VNNI, LLVM joins this to the addition that follows."""
+    if named := emit.x86(("pmadd.wd", "pmaddw.d"), a, b):
+        return named
+    products = _wide_products(emit, a, b)
+    halves = (emit.pick(products, products, range(n, a.type.count, PAIR)) for n in range(PAIR))
+    return emit.ir.add(*halves)
 
 
-@_operation(_sums, _vector, _vector, _vector, _vector)
-def two_products(emit: _Emitter, a: ir.Value, b: ir.Value, c: ir.Value, d: ir.Value) -> ir.Value:
-    """a * b + c * d in 32 bits."""
-    halves = []
-    for lanes in (_SUM_LANES[: WIDTH // 2], _SUM_LANES[WIDTH // 2 :]):
-        paired = [index for lane in lanes for index in (lane, WIDTH + lane)]
-        halves.append(_neighbour_products(emit, emit.pick(a, c, paired), emit.pick(b, d, paired)))
-    return emit.pick(halves[0], halves[1], [*range(WIDTH)])
+@operation(sums)
+def as_sums(emit: Emitter, vector: ir.Value) -> ir.Value:
+    """The same bits: a pair's second word is the upper half of its lane."""
+    return emit.ir.bitcast(vector, emit.result)
 
 
-@_operation(_sums, _vector, _vector)
-def paired_squares(emit: _Emitter, first: ir.Value, second: ir.Value) -> ir.Value:
-    """x**2 + y**2 for each pair of neighbouring lanes in the two vectors, in their own order."""
-    halves = [_neighbour_products(emit, vector, vector) for vector in (first, second)]
-    return emit.pick(halves[0], halves[1], [*range(WIDTH)])
+@operation(words)
+def firsts(emit: Emitter, vector: ir.Value) -> ir.Value:
+    """Each pair's first word, twice."""
+    return emit.pick(vector, vector, (lane & -PAIR for lane in range(vector.type.count)))
 
 
-@_operation(_vector, _integer)
-def splat_pair(emit: _Emitter, pair: ir.Value) -> ir.Value:
-    """The two words of a 32-bit number, side by side in every two lanes."""
-    return emit.ir.bitcast(emit.splat(pair, _HALF_WIDE), _NARROW)
+@operation(words)
+def seconds(emit: Emitter, vector: ir.Value) -> ir.Value:
+    return emit.pick(vector, vector, (lane | 1 for lane in range(vector.type.count)))
 
 
-@_operation(_sums, _integer)
-def splat_sums(emit: _Emitter, value: ir.Value) -> ir.Value:
-    return emit.splat(value, _WIDE)
+def _zipped(emit: Emitter, a: ir.Value, b: ir.Value, half: int) -> ir.Value:
+    lanes = a.type.count
+    each = _GROUP * 16 // a.type.element.width // 2
+    chosen = (lane for lane in range(lanes) if lane // each % 2 == half)
+    return emit.pick(a, emit.splat(b, a.type), (n for lane in chosen for n in (lane, lanes + lane)))
 
 
-@_operation(_sums, _sums, _sums)
-def add_sums(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
-    return emit.ir.add(a, b)
+@operation(same)
+def zip_low(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """Half the lanes of `a`, each followed by the same lane of `b`."""
+    return _zipped(emit, a, b, 0)
 
 
-@_operation(_sums, _sums, _integer)
-def add_neighbours(emit: _Emitter, sums: ir.Value, count: ir.Value) -> ir.Value:
-    """Each lane gets the total of its group of 1, 2, 4, 8 or 16 lanes."""
-    for apart in (1, 2, 4, 8):
-        partners = emit.pick(sums, sums, [_SUM_LANES.index(lane ^ apart) for lane in _SUM_LANES])
-        grouped = emit.ir.icmp_signed(">", count, _I64(apart))
-        sums = emit.ir.select(grouped, emit.ir.add(sums, partners), sums)
-    return sums
+@operation(same)
+def zip_high(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """The other half."""
+    return _zipped(emit, a, b, 1)
 
 
-@_operation(_sums, _sums, _integer)
-def high_bits(emit: _Emitter, sums: ir.Value, bits: ir.Value) -> ir.Value:
-    """sums >> bits."""
-    return emit.ir.ashr(sums, emit.splat(bits, _WIDE))
-
-
-@_operation(_sums, _sums, _integer)
-def masked(emit: _Emitter, sums: ir.Value, mask: ir.Value) -> ir.Value:
-    return emit.ir.and_(sums, emit.splat(mask, _WIDE))
-
-
-@_operation(_vector, _sums)
-def saturate(emit: _Emitter, sums: ir.Value) -> ir.Value:
-    if emit.avx2:
-        halves = (emit.pick(sums, sums, [*range(at, at + WIDTH // 2)]) for at in (0, WIDTH // 2))
-        return emit.call("llvm.x86.avx2.packssdw", *halves, result=_NARROW)
-    raised = emit.call(f"llvm.smax.v{WIDTH}i32", sums, _WIDE([WORD_MIN] * WIDTH))
-    words = emit.ir.trunc(
-        emit.call(f"llvm.smin.v{WIDTH}i32", raised, _WIDE([WORD_MAX] * WIDTH)), _NARROW
+@operation(words)
+def pack(emit: Emitter, low: ir.Value, high: ir.Value) -> ir.Value:
+    """Saturates the sums of `zip_low`'s and `zip_high`'s pairs, and puts them back in order."""
+    if named := emit.x86(("packssdw", "packssdw"), low, high):
+        return named
+    lanes, each = low.type.count, _GROUP // 2
+    order = sorted(range(2 * lanes), key=lambda lane: lane % lanes // each)
+    clipped = emit.generic(
+        "smin", emit.generic("smax", emit.pick(low, high, order), WORD_MIN), WORD_MAX
     )
-    return emit.pick(words, words, [_SUM_LANES.index(lane) for lane in range(WIDTH)])
+    return emit.ir.trunc(clipped, emit.result)
 
 
-@_operation(_sums, _sum_array, _integer)
-def load_sums(emit: _Emitter, array: ir.Value, index: ir.Value) -> ir.Value:
-    return emit.ir.load(emit.address(array, index, _sum_array, _WIDE), align=4)
+@operation(words)
+def pair_up(emit: Emitter, packed: ir.Value) -> ir.Value:
+    """Turns `pack(a, b)` into pairs of a lane of `a` and the same lane of `b`."""
+    lanes = range(packed.type.count)
+    return emit.pick(
+        packed,
+        packed,
+        (n - n % _GROUP + n % _GROUP // PAIR + n % PAIR * _GROUP // 2 for n in lanes),
+    )
 
 
-@_operation(types.none, _sum_array, _integer, _sums)
-def store_sums(emit: _Emitter, array: ir.Value, index: ir.Value, sums: ir.Value) -> ir.Value:
-    emit.ir.store(sums, emit.address(array, index, _sum_array, _WIDE), align=4)
-    return emit.context.get_dummy_value()
+# Over all lanes
 
 
-@_operation(_sums, _sums, _sums)
-def lesser(emit: _Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
-    return emit.call(f"llvm.smin.v{WIDTH}i32", a, b)
+@operation(types.int64)
+def lowest(emit: Emitter, vector: ir.Value) -> ir.Value:
+    return emit.ir.sext(emit.generic("vector.reduce.smin", vector, result=vector.type.element), I64)
 
 
-@_operation(_integer, _sums)
-def lowest(emit: _Emitter, sums: ir.Value) -> ir.Value:
-    return emit.ir.sext(emit.call(f"llvm.vector.reduce.smin.v{WIDTH}i32", sums, result=_I32), _I64)
+@operation(types.int64)
+def first_equal(emit: Emitter, vector: ir.Value, value: ir.Value) -> ir.Value:
+    """The first lane that holds `value`, or the number of lanes if none does."""
+    matches = emit.ir.icmp_signed("==", vector, emit.splat(value, vector.type))
+    mask = emit.ir.bitcast(matches, ir.IntType(vector.type.count))
+    return emit.ir.zext(emit.ir.cttz(mask, ir.IntType(1)(0)), I64)
 
 
-@_operation(_integer, _sums, _integer)
-def first_equal(emit: _Emitter, sums: ir.Value, value: ir.Value) -> ir.Value:
-    """The first lane that holds `value`, or WIDTH if none does."""
-    matches = emit.ir.icmp_signed("==", sums, emit.splat(value, _WIDE))
-    return emit.ir.zext(emit.ir.cttz(emit.ir.bitcast(matches, _I16), ir.IntType(1)(0)), _I64)
-
-
-@_operation(types.boolean, _vector)
-def any_set(emit: _Emitter, vector: ir.Value) -> ir.Value:
-    bits = ir.IntType(16 * WIDTH)
+@operation(types.boolean)
+def any_set(emit: Emitter, vector: ir.Value) -> ir.Value:
+    bits = ir.IntType(vector.type.count * vector.type.element.width)
     return emit.ir.icmp_unsigned("!=", emit.ir.bitcast(vector, bits), bits(0))
 
 
-@_operation(_vector, _vector, _vector)
-def widest(emit: _Emitter, so_far: ir.Value, vector: ir.Value) -> ir.Value:
-    """Gathers the bits that any magnitude uses, for `bound`."""
-    sign = emit.ir.ashr(vector, _NARROW([15] * WIDTH))
-    return emit.ir.or_(so_far, emit.ir.xor(vector, sign))
-
-
-@_operation(_integer, _vector)
-def bound(emit: _Emitter, gathered: ir.Value) -> ir.Value:
-    """At least the largest magnitude that `widest` has seen, and at most twice it."""
-    bits = emit.call(f"llvm.vector.reduce.or.v{WIDTH}i16", gathered, result=_I16)
-    return emit.ir.add(emit.ir.zext(bits, _I64), _I64(1))
+@operation(types.int64)
+def bit_length(emit: Emitter, vector: ir.Value) -> ir.Value:
+    """Of the largest word, as unsigned."""
+    gathered = emit.ir.zext(emit.generic("vector.reduce.or", vector, result=I16), I64)
+    return emit.ir.sub(I64(64), emit.ir.ctlz(gathered, ir.IntType(1)(0)))
