@@ -30,11 +30,18 @@ OPERAND_MAX = 8160
 # This many plus f bits of the dither vary; the next bit is set.
 DITHER_BITS = OPERAND_HEADROOM_BITS + 1
 
+# A step is a power of two, found by adding logarithms that have this many fraction bits.
+LOG_FRACTION_BITS = 3
+# Added to a rate's logarithm, so that it is never negative, and 0 stands for a rate of 0.
+LOG_RATE_BIAS = WORD_BITS << LOG_FRACTION_BITS
+# The largest powers of two that a word holds are -2**15 and this.
+STEP_MAX = 1 << WORD_BITS - 2
+
 SUM_BITS = 40
 
 TABLE_BITS = 10
 TABLE_SIZE = 1 << TABLE_BITS
-# The activation table spans +-4 and the derivative table +-1.
+# The activation table spans +-4 and the derivative table +-1, or 0 to 2 for ReLU.
 ACTIVATION_SHIFT = 5
 DERIVATIVE_SHIFT = 3
 DERIVATIVE_MIDDLE = 1 << DERIVATIVE_SHIFT - 1

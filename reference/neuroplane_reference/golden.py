@@ -5,7 +5,8 @@ int64, so that nothing overflows except where `saturate` says so. Weights have o
 """
 
 from collections.abc import Callable
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,11 @@ from .formats import (
     FRACTION_BITS,
     GRID_SHIFT,
     HALF,
+    LOG_FRACTION_BITS,
+    LOG_RATE_BIAS,
     ONE,
+    OPERAND_MAX,
+    STEP_MAX,
     TABLE_SIZE,
     UPDATE_SHIFT,
     WORD_MAX,
@@ -30,6 +35,15 @@ from .jobs import HebbianJob, Job, MapJob, Network, NetworkJob, ScoreJob
 from .shuffle import sample_order
 
 Integers = NDArray[np.int64]
+
+
+class _Step(NamedTuple):
+    row_index: int
+    row: Integers
+    next_row: Integers
+    stage: int
+    dither: int
+
 
 # The operations of a lane and of the scalar unit. They take arrays or single numbers.
 
@@ -51,9 +65,26 @@ def dot(matrix: Integers, vector: Integers) -> Integers:
     return saturate(((matrix @ vector[..., None])[..., 0] + HALF) >> FRACTION_BITS)
 
 
-def look_up(table: Words, values: Any, shift: int = ACTIVATION_SHIFT) -> Integers:
+def look_up(table: Words, values: Any) -> Integers:
     """Zero is at the table's middle, and a value beyond either end takes the entry there."""
-    return table.take((values >> shift) + TABLE_SIZE // 2, mode="clip").astype(np.int64)
+    return table.take((values >> ACTIVATION_SHIFT) + TABLE_SIZE // 2, mode="clip").astype(np.int64)
+
+
+def derivative(table: Words, outputs: Any) -> Integers:
+    return table.take((outputs >> DERIVATIVE_SHIFT) + TABLE_SIZE // 2, mode="wrap").astype(np.int64)
+
+
+def power_of_two_step(errors: Any, log_rate: int) -> Integers:
+    """errors * rate as a power of two, or 0 if that is less than 1.
+
+    An error's logarithm is the place of its leading one, followed by the next few bits.
+    """
+    magnitudes = np.abs(errors)
+    leading = np.maximum(np.frexp(magnitudes)[1] - 1, 0).astype(np.int64)
+    logs = (leading - 1 << LOG_FRACTION_BITS) + (magnitudes << LOG_FRACTION_BITS >> leading)
+    exponents = (logs + log_rate - LOG_RATE_BIAS) >> LOG_FRACTION_BITS
+    steps = np.where(exponents < 0, 0, np.sign(errors) << np.maximum(exponents, 0))
+    return np.clip(steps, WORD_MIN, STEP_MAX)
 
 
 def updated(weight: Any, step: Any, operand: Any, dither: int, extra_bits: int) -> Integers:
@@ -66,13 +97,11 @@ def _with_bias(signals: Integers) -> Integers:
     return np.concatenate([signals, np.full((*signals.shape[:-1], 1), ONE)], axis=-1)
 
 
-def _update(
-    job: Job, layer: Integers, deltas: Integers, inputs: Integers, stage: int, dither: int
-) -> None:
+def _update(job: Job, layer: Integers, deltas: Integers, inputs: Integers, step: _Step) -> None:
     """layer += rate * outer(deltas, inputs)."""
-    steps = multiply(deltas, int(job.schedule.rates[stage]))
+    steps = power_of_two_step(deltas, int(job.schedule.log_rates[step.stage]))
     layer[:] = updated(
-        layer, steps[..., None], inputs[..., None, :], dither, job.schedule.extra_fraction_bits
+        layer, steps[..., None], inputs[..., None, :], step.dither, job.schedule.extra_fraction_bits
     )
 
 
@@ -84,8 +113,14 @@ def _signals(network: Network, weights: Integers, inputs: Integers) -> list[Inte
     layers, signals = network.layers(weights), [inputs]
     for layer in layers:
         sums = dot(layer, _with_bias(signals[-1]))
-        linear = network.linear_output and layer is layers[-1]
-        signals.append(sums if linear else look_up(network.activation.values, sums))
+        if layer is layers[-1] and network.linear_output:
+            signals.append(sums)
+        elif layer is layers[-1] and network.cross_entropy:
+            signals.append(look_up(network.activation.values, multiply(sums, HALF)))
+        elif network.activation.rectified:
+            signals.append(np.clip(sums, 0, OPERAND_MAX))
+        else:
+            signals.append(look_up(network.activation.values, sums))
     return signals
 
 
@@ -96,32 +131,39 @@ def forward(network: Network, weights: Words, inputs: Words, layer: int | None =
     return signals[-1 if layer is None else layer].astype(np.int16)
 
 
-def _network_step(
-    job: NetworkJob, weights: Integers, row: Integers, stage: int, dither: int
-) -> None:
+def _output_deltas(job: NetworkJob, weights: Integers, index: int, outputs: Integers) -> Integers:
+    network = job.network
+    if network.linear_output or network.cross_entropy:
+        # Half of a cross-entropy output's residual is the target's probability less its own.
+        factor: Any = ONE if network.linear_output else HALF
+    else:
+        factor = derivative(network.activation.derivatives, outputs)
+    residuals = subtract(job.rows[index, job.first_target :], outputs)
+    deltas = multiply(residuals, factor << ERROR_GAIN_BITS)
+    if job.row_weights is not None:
+        deltas = multiply(deltas, int(job.row_weights[index]))
+    if job.row_folds is not None:
+        deltas[weights[:, network.weight_count] == job.row_folds[index]] = 0
+    return deltas
+
+
+def _network_step(job: NetworkJob, weights: Integers, step: _Step) -> None:
     network, layers = job.network, job.network.layers(weights)
-
-    def derivative(outputs: Integers) -> Integers:
-        return look_up(network.activation.derivatives, outputs, DERIVATIVE_SHIFT)
-
-    *inputs, outputs = _signals(network, weights, row[: network.sizes[0]])
-    gain = ONE if network.linear_output else derivative(outputs)
-    deltas = [multiply(subtract(row[job.first_target :], outputs), gain << ERROR_GAIN_BITS)]
-    # Deltas go back through the weights as they were before this step.
-    for layer, below in zip(layers[:0:-1], inputs[:0:-1], strict=True):
-        transposed = layer[..., :-1].swapaxes(-1, -2)
-        deltas.insert(0, multiply(dot(transposed, deltas[0]), derivative(below)))
-    for layer, delta, below in zip(layers, deltas, inputs, strict=True):
-        _update(job, layer, delta, _with_bias(below), stage, dither)
+    *inputs, outputs = _signals(network, weights, step.row[: network.sizes[0]])
+    deltas = _output_deltas(job, weights, step.row_index, outputs)
+    for layer, below in zip(layers[::-1], inputs[::-1], strict=True):
+        _update(job, layer, deltas, _with_bias(below), step)
+        if layer is not layers[0]:
+            # A lane multiplies a weight as it leaves its update, so deltas meet the new ones.
+            sums = dot(layer[..., :-1].swapaxes(-1, -2), deltas)
+            deltas = multiply(sums, derivative(network.activation.derivatives, below))
 
 
-def _score_step(job: ScoreJob, weights: Integers, row: Integers, stage: int, dither: int) -> None:
-    network, schedule = job.network, job.schedule
-    outputs = _signals(network, weights, row[: network.sizes[0]])[-1]
-    residuals = multiply(subtract(row[job.first_target :], outputs), ONE << ERROR_GAIN_BITS)
-    steps = multiply(residuals, int(schedule.rates[stage]))
-    accumulators = weights[:, network.weight_count :]
-    accumulators[:] = updated(accumulators, steps, residuals, dither, schedule.extra_fraction_bits)
+def _score_step(job: ScoreJob, weights: Integers, step: _Step) -> None:
+    outputs = _signals(job.network, weights, step.row[: job.network.sizes[0]])[-1]
+    residuals = subtract(step.row[job.first_target :], outputs)
+    scaled = multiply(residuals, int(job.schedule.rates[step.stage]))
+    weights[:, -1:] = saturate(weights[:, -1:] + dot(scaled[:, None], scaled))
 
 
 # Maps
@@ -137,32 +179,34 @@ def nearest_units(codebook: Words, rows: Words, count: int = 1) -> Indices:
     return np.argsort(np.reshape(distances, (-1, len(codebook))), kind="stable")[:, :count]
 
 
-def _map_step(job: MapJob, weights: Integers, row: Integers, stage: int, dither: int) -> None:
-    near, schedule, codebook = job.neighbourhood, job.schedule, weights.reshape(-1, len(row))
-    winner = _squared_distances(codebook, row).argmin()
+def _map_step(job: MapJob, weights: Integers, step: _Step) -> None:
+    near, schedule, codebook = job.neighbourhood, job.schedule, job.codebook(weights)
+    winner = weights[0, -2] * near.grid.columns + weights[0, -1]
+    # The next search does not wait for this move, so the array never stands idle between them.
+    weights[0, -2:] = divmod(
+        _squared_distances(codebook, step.next_row).argmin(), near.grid.columns
+    )
     down, along = near.grid.positions
     apart = near.row_terms(down - down[winner]) + near.column_terms(along - along[winner])
-    scaled = apart.astype(np.int64) * int(schedule.inverse_squared_radii[stage]) >> GRID_SHIFT
-    # A map's rates are negative, since the operand is weight - sample.
-    steps = multiply(look_up(near.kernel, scaled), int(schedule.rates[stage]))
-    codebook[:] = updated(codebook, steps[:, None], codebook - row, dither, 0)
+    scaled = apart.astype(np.int64) * int(schedule.inverse_squared_radii[step.stage]) >> GRID_SHIFT
+    # Steps are negative, since the operand is weight - sample and a word holds -2**15.
+    steps = power_of_two_step(-look_up(near.kernel, scaled), int(schedule.log_rates[step.stage]))
+    codebook[:] = updated(codebook, steps[:, None], codebook - step.row, step.dither, 0)
 
 
 # Hebbian learning
 
 
-def _hebbian_step(
-    job: HebbianJob, weights: Integers, row: Integers, stage: int, dither: int
-) -> None:
-    layer = weights.reshape(len(weights), job.outputs, len(row))
+def _hebbian_step(job: HebbianJob, weights: Integers, step: _Step) -> None:
+    row, layer = step.row, weights.reshape(len(weights), job.outputs, -1)
     outputs = dot(layer, row)
     for _ in range(job.lateral_steps):
         outputs = np.maximum(dot(job.lateral.astype(np.int64), _with_bias(outputs)), 0)
     residuals = subtract(row, dot(layer.swapaxes(-1, -2), outputs))
-    _update(job, layer, outputs, look_up(job.power_table, residuals), stage, dither)
+    _update(job, layer, outputs, look_up(job.power_table, residuals), step)
 
 
-_STEPS: dict[type, Callable[[Any, Integers, Integers, int, int], None]] = {
+_STEPS: dict[type, Callable[[Any, Integers, _Step], None]] = {
     NetworkJob: _network_step,
     ScoreJob: _score_step,
     MapJob: _map_step,
@@ -173,11 +217,12 @@ _STEPS: dict[type, Callable[[Any, Integers, Integers, int, int], None]] = {
 def train(job: Job, weights: Words, start: int, stop: int) -> Words:
     """`weights` after the steps from `start` up to `stop`."""
     trained = weights.astype(np.int64, order="C")
-    for index, stage, dither in zip(
-        sample_order(job.seed, len(job.rows), start, stop),
+    for (index, following), stage, dither in zip(
+        pairwise(sample_order(job.seed, len(job.rows), start, stop + 1).tolist()),
         job.schedule.stages(start, stop),
         job.dithers(start, stop).tolist(),
         strict=True,
     ):
-        _STEPS[type(job)](job, trained, job.rows[index].astype(np.int64), stage, dither)
+        row, next_row = job.rows[[index, following]].astype(np.int64)
+        _STEPS[type(job)](job, trained, _Step(index, row, next_row, stage, dither))
     return trained.astype(np.int16)

@@ -13,6 +13,8 @@ from .formats import (
     DITHER_BITS,
     ERROR_GAIN_BITS,
     FRACTION_BITS,
+    LOG_FRACTION_BITS,
+    LOG_RATE_BIAS,
     MAP_MAX,
     MAX_EXTRA_FRACTION_BITS,
     MAX_STAGES,
@@ -26,7 +28,10 @@ from .formats import (
 )
 from .neighbourhoods import Neighbourhood
 from .sampling import dithers, seeded_words
+from .shuffle import sample_order
 from .tables import TANH, Activation, tabulate
+
+_LN_2 = 0.6931471805599453
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +63,18 @@ class Schedule:
         words = quantise(rates, bits + extra_bits)
         return cls(words, np.zeros_like(words), stage_steps, extra_bits)
 
+    @cached_property
+    def log_rates(self) -> Words:
+        """For each rate's magnitude, the logarithm whose steps come nearest to it on average."""
+        octaves, fractions = np.divmod(
+            np.arange(-LOG_RATE_BIAS, LOG_RATE_BIAS), 1 << LOG_FRACTION_BITS
+        )
+        # A fraction doubles the steps of the errors whose mantissa reaches this threshold.
+        thresholds = 2 - fractions / (1 << LOG_FRACTION_BITS)
+        means = np.ldexp(ONE / (_LN_2 * thresholds), octaves)
+        magnitudes = np.abs(self.rates.astype(np.int64))
+        return np.abs(means - magnitudes[:, None]).argmin(axis=1).astype(np.int16)
+
     def stages(self, start: int, stop: int) -> np.ndarray:
         return np.minimum(np.arange(start, stop) // self.stage_steps, len(self.rates) - 1)
 
@@ -84,6 +101,16 @@ class Network:
     sizes: tuple[int, ...]
     activation: Activation = TANH
     linear_output: bool = False
+    cross_entropy: bool = False
+    """An output is then tanh(sum / 2), which is 2 p - 1 for the logistic p, with targets of +-1."""
+
+    def __post_init__(self) -> None:
+        if self.cross_entropy and self.linear_output:
+            raise ValueError("outputs are linear or trained by cross-entropy, not both")
+        if self.cross_entropy and not np.array_equal(self.activation.values, TANH.values):
+            raise ValueError("cross-entropy outputs need tanh or ReLU neurons")
+        if self.activation.rectified and not (self.cross_entropy or self.linear_output):
+            raise ValueError("a ReLU network's outputs are linear or trained by cross-entropy")
 
     @cached_property
     def layer_starts(self) -> tuple[int, ...]:
@@ -120,9 +147,19 @@ class NetworkJob(Job):
     """Backpropagation. A row starts with the inputs and ends with the targets; they may overlap."""
 
     network: Network
+    row_weights: Words | None = None
+    """For each row, the factor of its output errors."""
+    row_folds: Words | None = None
+    """For each row, its fold. One word then follows each restart's weights: the fold it skips."""
 
     def __post_init__(self) -> None:
         sizes = self.network.sizes
+        for extra in (self.row_weights, self.row_folds):
+            if extra is not None and (extra.shape, extra.dtype) != ((len(self.rows),), np.int16):
+                raise ValueError(
+                    f"row weights and folds are one word for each of {len(self.rows)} rows, "
+                    f"got {extra.dtype} {extra.shape}"
+                )
         if self.rows.shape[1] < max(sizes[0], sizes[-1]):
             raise ValueError(f"rows of {self.rows.shape[1]} words are too short for {sizes}")
         if largest_magnitude(self.rows[:, : sizes[0]]) > OPERAND_MAX:
@@ -135,10 +172,15 @@ class NetworkJob(Job):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ScoreJob(NetworkJob):
-    """Scores networks without changing them. An error accumulator for each output follows them.
+    """Scores networks without changing them. One word follows each: its error accumulator.
 
-    That is a weight which every step raises by rate * residual**2, with the residual in Q1.14.
+    Every step raises that by the sum over the outputs of (rate * residual)**2.
     """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.row_weights is not None or self.row_folds is not None:
+            raise ValueError("a score takes no row weights or folds")
 
 
 def backprop_schedule(rates: ArrayLike, stage_steps: int = 1) -> Schedule:
@@ -147,9 +189,11 @@ def backprop_schedule(rates: ArrayLike, stage_steps: int = 1) -> Schedule:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MapJob(Job):
-    """A self-organising map. Its weights are one row: each unit's columns, unit after unit.
+    """A self-organising map. Rows and weights lie in 0..MAP_MAX.
 
-    Rows and weights lie in 0..MAP_MAX.
+    A sample's winner is found one step early, before the move of the sample that precedes it. So
+    a checkpoint is one row: each unit's columns, unit after unit, then the next winner's grid row
+    and grid column.
     """
 
     neighbourhood: Neighbourhood
@@ -157,6 +201,18 @@ class MapJob(Job):
     def __post_init__(self) -> None:
         if self.rows.min() < 0 or self.rows.max() > MAP_MAX:
             raise ValueError("a map's rows must lie between 0 and 1")
+
+    def checkpoint(self, codebook: Words, step: int = 0) -> Words:
+        """What a device is given to train `codebook` from `step` on."""
+        row = self.rows[sample_order(self.seed, len(self.rows), step, step + 1)].astype(np.int64)
+        winner = ((codebook.reshape(-1, row.size) - row) ** 2).sum(axis=1).argmin()
+        return np.append(codebook, divmod(winner, self.neighbourhood.grid.columns)).astype(
+            np.int16
+        )[None]
+
+    def codebook(self, checkpoint: np.ndarray) -> np.ndarray:
+        """A view of its weights, shaped (units, columns)."""
+        return checkpoint.reshape(-1)[:-2].reshape(self.neighbourhood.grid.units, -1)
 
 
 def map_schedule(rates: ArrayLike, inverse_squared_radii: Words, stage_steps: int) -> Schedule:

@@ -1,5 +1,7 @@
 """Jobs on random data, for checking a device against the golden model and for timing it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .formats import MAP_MAX, ONE, WORD_MAX, WORD_MIN, Words
@@ -52,6 +54,16 @@ def random_network_job(
     ), network.initial_weights(seed, restarts)
 
 
+def with_weights_and_folds(test_job: TestJob, folds: int = 3) -> TestJob:
+    """A network's job, with rows that weigh 0 to 2 and restarts that skip the folds in turn."""
+    job, weights = test_job
+    assert isinstance(job, NetworkJob)
+    draws = _words(job.seed, "weights and folds", 2, len(job.rows), ONE) + np.int16(ONE)
+    skipped = np.arange(len(weights), dtype=np.int16) % np.int16(folds)
+    weighted = replace(job, row_weights=draws[0], row_folds=draws[1] % np.int16(folds))
+    return weighted, np.column_stack([weights, skipped])
+
+
 def random_map_job(
     grid: Grid,
     columns: int,
@@ -66,7 +78,7 @@ def random_map_job(
     schedule = map_schedule(0.3 * _FALL, inverses, stage_steps)
     data = _words(seed, "rows", rows, columns, int(half)) + half
     job = MapJob(rows=data, schedule=schedule, seed=seed, neighbourhood=near)
-    return job, _words(seed, "weights", 1, grid.units * columns, int(half)) + half
+    return job, job.checkpoint(_words(seed, "weights", grid.units, columns, int(half)) + half)
 
 
 def random_hebbian_job(

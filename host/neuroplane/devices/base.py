@@ -1,7 +1,7 @@
 """What every device does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from neuroplane_reference.formats import Indices, Words
@@ -39,6 +39,23 @@ class Device(ABC):
         self, job: Job, weights: Words, start: int, stop: int, advance: Advance = unwatched
     ) -> Words:
         """`weights`, one row for each restart, after the steps from `start` up to `stop`."""
+
+    def checkpoints(
+        self,
+        job: Job,
+        weights: Words,
+        start: int,
+        stops: Sequence[int],
+        advance: Advance = unwatched,
+    ) -> Iterator[Words]:
+        """What `train` gives at each of the rising steps `stops`. A device may train on meanwhile.
+
+        The caller may leave at any of them, and may use the device between two.
+        """
+        for stop in stops:
+            if stop > start:
+                weights, start = self.train(job, weights, start, stop, advance), stop
+            yield weights
 
     @abstractmethod
     def forward(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
