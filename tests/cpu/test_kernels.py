@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 
 from neuroplane.devices.cpu import WIDTH, CpuDevice, forward, nearest_units
+from neuroplane.devices.cpu import vectors as v
+from neuroplane.devices.cpu.arithmetic import power_of_two_step
 from neuroplane.devices.cpu.layout import ACROSS_RESTARTS, ALONG_LAYERS, Layout, choose_layout
 from neuroplane.devices.cpu.shuffle import permutations
 from neuroplane_reference import golden, shuffle
@@ -20,6 +23,7 @@ from neuroplane_reference.random_jobs import (
     random_hebbian_job,
     random_map_job,
     random_network_job,
+    with_weights_and_folds,
 )
 from neuroplane_reference.tables import ACTIVATIONS
 
@@ -28,10 +32,15 @@ starts = st.integers(0, 60) | st.integers(0, 10**9)
 restarts = st.sampled_from([1, 2, 5, WIDTH, WIDTH + 1])
 layer_sizes = st.integers(1, 20) | st.sampled_from([32, 33, 70, 150])
 networks = st.builds(
-    Network,
-    st.lists(layer_sizes, min_size=2, max_size=5).map(tuple),
-    st.sampled_from(list(ACTIVATIONS.values())),
-    st.booleans(),
+    lambda sizes, kind: Network(tuple(sizes), ACTIVATIONS[kind[0]], **kind[1]),
+    st.lists(layer_sizes, min_size=2, max_size=5),
+    st.sampled_from(
+        [
+            *((name, {}) for name in ("tanh", "logistic")),
+            *((name, {"linear_output": True}) for name in ACTIVATIONS),
+            *((name, {"cross_entropy": True}) for name in ("tanh", "relu")),
+        ]
+    ),
 )
 ranges = st.sampled_from(["ordinary", "extreme", "rails"])
 
@@ -68,6 +77,12 @@ def network_job(network, count, rate, weight_range, row_range, seed):
     return replace(job, network=network, rows=np.hstack(rows)), spread(weights, weight_range, seed)
 
 
+@njit
+def take_steps(memory, log_rate):
+    for at in range(len(memory)):
+        v.store(memory, at, power_of_two_step(v.load(memory, at), log_rate))
+
+
 def agree(cpu, job, weights, start, steps):
     np.testing.assert_array_equal(
         cpu.train(job, weights, start, start + steps),
@@ -78,6 +93,21 @@ def agree(cpu, job, weights, start, steps):
 @given(networks, restarts, st.sampled_from([0.002, 0.05, 0.1, 1.9]), ranges, ranges, starts, seeds)
 def test_backpropagation(device, network, count, rate, weight_range, row_range, start, seed):
     agree(device, *network_job(network, count, rate, weight_range, row_range, seed), start, 12)
+
+
+@given(networks, restarts, ranges, starts, seeds)
+def test_row_weights_and_folds(device, network, count, how, start, seed):
+    test_job = with_weights_and_folds(network_job(network, count, 0.05, "ordinary", how, seed))
+    agree(device, *test_job, start, 12)
+
+
+def test_every_error_at_every_rate_gives_the_golden_step():
+    errors = np.arange(WORD_MIN, WORD_MAX + 1).astype(np.int16)
+    for log_rate in range(256):
+        steps = errors.copy()
+        take_steps(steps.view(ACROSS_RESTARTS.dtype), log_rate)
+        expected = golden.power_of_two_step(errors.astype(np.int64), log_rate)
+        np.testing.assert_array_equal(steps, expected)
 
 
 @given(networks, restarts, ranges, ranges, seeds)
@@ -104,13 +134,13 @@ def test_few_restarts_run_along_layers_and_many_side_by_side():
     assert choose_layout(narrow, 2 * WIDTH) == ACROSS_RESTARTS
 
 
-@given(networks, restarts, ranges, ranges, st.integers(0, 3), st.integers(0, 150), seeds)
-def test_scoring(cpu, network, count, weight_range, row_range, extra_bits, start, seed):
+@given(networks, restarts, ranges, ranges, st.integers(0, 150), seeds)
+def test_scoring(cpu, network, count, weight_range, row_range, start, seed):
     job, weights = network_job(network, count, 0.02, weight_range, row_range, seed)
     rates = (WORD_MAX >> np.arange(13)).astype(np.int16)
-    schedule = Schedule(rates, rates, 10, extra_bits)
+    schedule = Schedule(rates, rates, 10)
     job = ScoreJob(rows=job.rows, schedule=schedule, seed=seed, network=network)
-    accumulators = np.full((count, network.sizes[-1]), WORD_MIN, np.int16)
+    accumulators = np.full((count, 1), WORD_MIN, np.int16)
     agree(cpu, job, np.hstack([weights, accumulators]), start, 20)
 
 
@@ -136,8 +166,11 @@ def test_the_nearest_two_units_with_many_ties(rows, columns, width, seed):
 def test_maps(cpu, grid, columns, shape, radii, corners, start, seed):
     job, weights = random_map_job(grid, columns, shape, radii, seed=seed, stage_steps=4)
     if corners:
-        rows, weights = ((w > MAP_MAX // 2) * np.int16(MAP_MAX) for w in (job.rows, weights))
+        rows, weights = (
+            (w > MAP_MAX // 2) * np.int16(MAP_MAX) for w in (job.rows, job.codebook(weights))
+        )
         job = replace(job, rows=rows)
+        weights = job.checkpoint(weights, start)
     agree(cpu, job, weights, start, 30)
 
 
@@ -160,6 +193,16 @@ def test_hebbian_learning(device, columns, outputs, power, lateral_steps, count,
         start,
         20,
     )
+
+
+@pytest.mark.parametrize(
+    "test_job",
+    [random_network_job((5, 9, 2), 3), random_map_job(Grid(5, 6), 3), random_hebbian_job(5, 2)],
+)
+def test_a_run_is_the_same_in_pieces_of_any_length(device, test_job, monkeypatch):
+    for most in (1, 7, 50):
+        monkeypatch.setattr("neuroplane.devices.cpu.device._MOST_STEPS_AT_A_TIME", most)
+        agree(device, *test_job, 43, 120)
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(0, 5), st.integers(0, 14))

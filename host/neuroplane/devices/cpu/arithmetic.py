@@ -12,10 +12,14 @@ from neuroplane_reference.formats import (
     DITHER_BITS,
     FRACTION_BITS,
     HALF,
+    LOG_FRACTION_BITS,
+    LOG_RATE_BIAS,
     ONE,
     OPERAND_HEADROOM_BITS,
+    STEP_MAX,
     TABLE_SIZE,
     UPDATE_SHIFT,
+    WORD_BITS,
     Words,
 )
 
@@ -24,6 +28,7 @@ from .vectors import Memory, Vector
 
 # multiply_rounded drops this many bits more than a product of two words should.
 _SPARE_BITS = 15 - FRACTION_BITS
+_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
 
 
 class Rounding(NamedTuple):
@@ -34,19 +39,8 @@ class Rounding(NamedTuple):
 
 
 @inlined
-def multiply(a: Vector, factor: int) -> Vector:
-    """(a * factor + HALF) >> FRACTION_BITS, saturated."""
-    factors = v.zip_low(v.splat(a, factor), HALF)
-    low, high = (
-        v.pair_products(v.zip_low(a, 1), factors),
-        v.pair_products(v.zip_high(a, 1), factors),
-    )
-    return v.pack(low >> FRACTION_BITS, high >> FRACTION_BITS)
-
-
-@inlined
-def multiply_lanes(a: Vector, b: Vector) -> Vector:
-    """The same for two vectors."""
+def multiply(a: Vector, b: Vector) -> Vector:
+    """(a * b + HALF) >> FRACTION_BITS, saturated."""
     low = v.pair_products(v.zip_low(a, 1), v.zip_low(b, HALF))
     high = v.pair_products(v.zip_high(a, 1), v.zip_high(b, HALF))
     return v.pack(low >> FRACTION_BITS, high >> FRACTION_BITS)
@@ -77,6 +71,23 @@ def derivative(output: Vector, linear: int, constant: int) -> Vector:
     """The entry of an activation's table of derivatives."""
     middle = output & -(1 << DERIVATIVE_SHIFT) | DERIVATIVE_MIDDLE
     return v.multiply_rounded(middle << 2, (v.splat(output, linear) - middle) << 1) + constant
+
+
+@inlined
+def power_of_two_step(errors: Vector, log_rate: int) -> Vector:
+    """A float's bits are the golden model's logarithm: the leading one's place, and the next bits.
+
+    The rate's fraction is added to those. Its octaves multiply, so that zero stays zero.
+    """
+    fraction = (log_rate & (1 << LOG_FRACTION_BITS) - 1) << _MANTISSA_BITS - LOG_FRACTION_BITS
+    octaves = log_rate - LOG_RATE_BIAS >> LOG_FRACTION_BITS
+    # Zipping puts each error in the upper half of its lane.
+    scale = octaves - WORD_BITS + _EXPONENT_BIAS << _MANTISSA_BITS
+    zero, exponent = v.splat(errors, 0), -1 << _MANTISSA_BITS
+    low = v.to_floats(v.as_sums(v.zip_low(zero, errors))) + fraction & exponent
+    high = v.to_floats(v.as_sums(v.zip_high(zero, errors))) + fraction & exponent
+    steps = v.pack(v.truncated_product(low, scale), v.truncated_product(high, scale))
+    return v.minimum(steps, STEP_MAX)
 
 
 @inlined

@@ -1,20 +1,31 @@
 """Networks: the forward pass, and training by backpropagation."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from neuroplane.jit import compiled, inlined
-from neuroplane_reference.formats import ERROR_GAIN_BITS, ONE, Words
+from neuroplane_reference.formats import (
+    DERIVATIVE_SHIFT,
+    ERROR_GAIN_BITS,
+    HALF,
+    ONE,
+    OPERAND_MAX,
+    Words,
+)
 from neuroplane_reference.jobs import Network, NetworkJob
 
 from . import vectors as v
 from .arithmetic import (
     Rounding,
+    aligned,
     attenuate,
     derivative,
-    multiply_lanes,
+    multiply,
+    power_of_two_step,
     table_index,
+    updated,
 )
 from .kernel import Kernel, Steps
 from .layers import (
@@ -23,32 +34,50 @@ from .layers import (
     backward_sums,
     begin_backward,
     forward_sums,
-    leave_update,
     look_up_signals,
     pass_of,
     place_layer,
     read_matrix,
     row_vector,
     safe_run,
+    set_operands,
     table_run,
 )
 from .layout import Allocator, Layout, choose_layout, words_at
-from .vectors import Memory
+from .vectors import Memory, Vector
+
+
+class _Neurons(IntEnum):
+    LINEAR = 0
+    RECTIFIED = 1
+    TABLE = 2
+    CROSS_ENTROPY = 3
 
 
 class _Net(NamedTuple):
     memory: Memory
     layers: np.ndarray
+    hidden: int
+    output: int
+    """Their kinds of `_Neurons`."""
     values: Words
     linear: int
     constant: int
-    curved_layers: int
     hidden_run: int
-    """The `safe_run` of any outputs of the activation."""
+    """The `safe_run` of any hidden outputs."""
     columns: int
     row_vectors: int
     targets: int
     indices: int
+    skipped_folds: int
+
+
+class _Rows(NamedTuple):
+    """A job without weights or folds has empty arrays of them."""
+
+    words: Words
+    weights: Words
+    folds: Words
 
 
 def _place(network: Network, weights: Words, layout: Layout, backwards: bool) -> _Net:
@@ -57,90 +86,130 @@ def _place(network: Network, weights: Words, layout: Layout, backwards: bool) ->
     targets, indices = (space.reserve(layout.vectors(n)) for n in (sizes[-1], max(sizes[1:])))
     layers: list[Layer] = []
     for matrix in network.layers(weights):
-        hidden = backwards and bool(layers)
-        layers.append(place_layer(space, matrix[..., :-1], matrix[..., -1], inputs, hidden))
+        goes_back = backwards and bool(layers)
+        layers.append(place_layer(space, matrix[..., :-1], matrix[..., -1], inputs, goes_back))
         inputs = int(layers[-1]["outputs"])
+    hidden = output = _Neurons.RECTIFIED if activation.rectified else _Neurons.TABLE
+    if network.linear_output or network.cross_entropy:
+        output = _Neurons.LINEAR if network.linear_output else _Neurons.CROSS_ENTROPY
+    skipped_folds = space.place(layout.pack_signals(weights[:, -1:].repeat(layout.neurons, axis=1)))
     return _Net(
         memory=space.memory(),
         layers=np.stack(layers),
+        hidden=int(hidden),
+        output=int(output),
         values=activation.values,
         linear=activation.linear,
         constant=activation.constant,
-        curved_layers=len(layers) - network.linear_output,
-        hidden_run=table_run(activation.values),
+        hidden_run=table_run(
+            np.array([OPERAND_MAX], np.int16) if activation.rectified else activation.values
+        ),
         columns=sizes[0],
         row_vectors=-(-sizes[0] // layout.words),
         targets=targets,
         indices=indices,
+        skipped_folds=skipped_folds,
     )
 
 
 @inlined
-def _layer(net: _Net, depth: int, run: int, shared: bool, rounding: Rounding | None) -> None:
-    memory, layer, curved = net.memory, net.layers[depth], depth < net.curved_layers
+def _layer(
+    net: _Net, depth: int, run: int, shared: bool, rounding: Rounding, updating: bool
+) -> None:
+    memory, layer = net.memory, net.layers[depth]
+    kind = net.hidden if depth + 1 < len(net.layers) else net.output
     for index in range(layer.output_vectors):
-        sums = forward_sums(memory, layer, index, run, shared, rounding)
-        if curved:
+        sums = forward_sums(memory, layer, index, run, shared, rounding, updating)
+        if kind == _Neurons.TABLE:
             v.store(memory, net.indices + index, table_index(sums))
+        elif kind == _Neurons.CROSS_ENTROPY:
+            v.store(memory, net.indices + index, table_index(attenuate(sums, v.splat(sums, HALF))))
+        elif kind == _Neurons.RECTIFIED:
+            v.store(memory, layer.outputs + index, v.minimum(v.maximum(sums, 0), OPERAND_MAX))
         else:
             v.store(memory, layer.outputs + index, sums)
-    if curved:
+    if kind >= _Neurons.TABLE:
         look_up_signals(memory, net.values, net.indices, layer.outputs, layer.neurons)
 
 
 @inlined
-def _forward(net: _Net, row: Words, layers: int, rounding: Rounding | None) -> None:
+def _forward(net: _Net, row: Words, layers: int, rounding: Rounding, training: bool) -> None:
+    """In training it applies the last step's update, to the weights that going back did not."""
     inputs = net.layers[0].inputs
     v.store_words(net.memory, inputs, row, net.columns)
-    _layer(net, 0, safe_run(net.memory, inputs, net.row_vectors), True, rounding)
+    _layer(net, 0, safe_run(net.memory, inputs, net.row_vectors), True, rounding, training)
     for depth in range(1, layers):
-        _layer(net, depth, net.hidden_run, False, rounding)
+        _layer(
+            net, depth, net.hidden_run, False, rounding, training and v.holds_neurons(net.memory)
+        )
 
 
 @inlined
-def _output_deltas(net: _Net) -> None:
+def _set_deltas(
+    memory: Memory, layer: Layer, index: int, deltas: Vector, log_rate: int, rounding: Rounding
+) -> None:
+    """For one vector of neurons, with their steps. Their biases move at once."""
+    steps, biases = power_of_two_step(deltas, log_rate), v.load(memory, layer.biases + index)
+    v.store(memory, layer.deltas + index, deltas)
+    v.store(memory, layer.steps + index, steps)
+    one = aligned(v.splat(memory, ONE), 0)
+    v.store(memory, layer.biases + index, updated(biases, steps, one, rounding))
+
+
+@inlined
+def _output_deltas(net: _Net, rows: _Rows, row: int, log_rate: int, rounding: Rounding) -> None:
     memory, layer = net.memory, net.layers[len(net.layers) - 1]
     for index in range(layer.output_vectors):
-        outputs, gains = v.load(memory, layer.outputs + index), v.splat(memory, ONE)
-        if net.curved_layers == len(net.layers):
+        outputs = v.load(memory, layer.outputs + index)
+        if net.output == _Neurons.TABLE:
             gains = derivative(outputs, net.linear, net.constant)
+        else:
+            gains = v.splat(memory, ONE if net.output == _Neurons.LINEAR else HALF)
         residuals = v.subtract_saturating(row_vector(memory, net.targets, index), outputs)
-        v.store(memory, layer.deltas + index, multiply_lanes(residuals, gains << ERROR_GAIN_BITS))
+        deltas = multiply(residuals, gains << ERROR_GAIN_BITS)
+        if len(rows.weights):
+            deltas = multiply(deltas, v.splat(memory, rows.weights[row]))
+        if len(rows.folds):
+            deltas &= v.differs(v.load(memory, net.skipped_folds), rows.folds[row])
+        _set_deltas(memory, layer, index, deltas, log_rate, rounding)
 
 
 @inlined
-def _backward(net: _Net, rate: int, rounding: Rounding) -> None:
-    """Leaves this step's update waiting in every layer."""
+def _backward(net: _Net, log_rate: int, rounding: Rounding) -> None:
     memory = net.memory
     for depth in range(len(net.layers) - 1, 0, -1):
-        layer, below = net.layers[depth], net.layers[depth - 1].deltas
+        layer = net.layers[depth]
+        set_operands(memory, layer, layer.input_vectors, rounding.extra_bits)
         run = begin_backward(memory, layer, layer.deltas)
         for index in range(layer.input_vectors):
-            sums = backward_sums(memory, layer, index, layer.deltas, run, rounding)
+            sums = backward_sums(memory, layer, index, layer.deltas, run, rounding, True)
             inputs = v.load(memory, layer.inputs + index)
-            gains = derivative(inputs, net.linear, net.constant)
-            v.store(memory, below + index, attenuate(sums, gains))
-        leave_update(memory, layer, layer.deltas, rate, layer.input_vectors, rounding.extra_bits)
-    layer = net.layers[0]
-    leave_update(memory, layer, layer.deltas, rate, net.row_vectors, rounding.extra_bits)
+            if net.hidden == _Neurons.RECTIFIED:
+                active = v.greater(inputs, (1 << DERIVATIVE_SHIFT) - 1)
+                deltas = sums & active & v.differs(inputs, OPERAND_MAX)
+            else:
+                deltas = attenuate(sums, derivative(inputs, net.linear, net.constant))
+            _set_deltas(memory, net.layers[depth - 1], index, deltas, log_rate, rounding)
+    set_operands(memory, net.layers[0], net.row_vectors, rounding.extra_bits)
 
 
 @compiled(allocates=False)
-def _train(net: _Net, rows: Words, steps: Steps) -> None:
+def _train(net: _Net, rows: _Rows, steps: Steps) -> None:
     outputs = net.layers[len(net.layers) - 1].neurons
-    for step in range(len(steps.order) + 1):
-        row, rate, rounding = pass_of(steps, step)
-        v.store_words(net.memory, net.targets, rows[row, rows.shape[1] - outputs :], outputs)
-        _forward(net, rows[row], len(net.layers), rounding)
-        _output_deltas(net)
-        _backward(net, rate, rounding)
+    for step in range(len(steps.order)):
+        row, (log_rate, earlier, rounding) = steps.order[step], pass_of(steps, step)
+        words = rows.words[row]
+        v.store_words(net.memory, net.targets, words[len(words) - outputs :], outputs)
+        _forward(net, words, len(net.layers), earlier, True)
+        _output_deltas(net, rows, row, log_rate, rounding)
+        _backward(net, log_rate, rounding)
 
 
 @compiled(allocates=False)
 def _forward_rows(net: _Net, rows: Words, layers: int, results: Memory) -> None:
     layer = net.layers[layers - 1]
     for row in range(len(rows)):
-        _forward(net, rows[row], layers, None)
+        _forward(net, rows[row], layers, Rounding(0, 0), False)
         for index in range(layer.output_vectors):
             outputs = v.load(net.memory, layer.outputs + index)
             v.store(results, row * layer.output_vectors + index, outputs)
@@ -148,27 +217,32 @@ def _forward_rows(net: _Net, rows: Words, layers: int, results: Memory) -> None:
 
 class Backpropagation(Kernel):
     def __init__(self, job: NetworkJob, weights: Words, layout: Layout) -> None:
-        _check(job.network, weights)
-        self._job, self._layout, self._restarts = job, layout, len(weights)
+        _check(job.network, weights, job.row_folds is not None)
+        self._job, self._layout, self._start = job, layout, weights
         self._net = _place(job.network, weights, layout, backwards=True)
 
     def advance(self, rows: Words, steps: Steps) -> None:
-        _train(self._net, rows, steps)
+        extras = (self._job.row_weights, self._job.row_folds)
+        given = (
+            np.empty(0, np.int16) if each is None else np.ascontiguousarray(each) for each in extras
+        )
+        _train(self._net, _Rows(rows, *given), steps)
 
     def weights(self) -> Words:
         network, memory, layout = self._job.network, self._net.memory, self._layout
-        weights = np.empty((layout.restarts, network.weight_count), np.int16)
+        weights, restarts = self._start.copy(), len(self._start)
         for matrix, layer in zip(network.layers(weights), self._net.layers, strict=True):
-            matrix[..., :-1] = read_matrix(memory, layout, layer, matrix.shape[2] - 1)
+            matrix[..., :-1] = read_matrix(memory, layout, layer, matrix.shape[2] - 1)[:restarts]
             biases = words_at(memory, layer["biases"], layer["output_vectors"])
-            matrix[..., -1] = layout.unpack_signals(biases)[:, : matrix.shape[1]]
-        return weights[: self._restarts]
+            matrix[..., -1] = layout.unpack_signals(biases)[:restarts, : matrix.shape[1]]
+        return weights
 
 
-def _check(network: Network, weights: Words) -> None:
+def _check(network: Network, weights: Words, trailing: int) -> None:
+    """A word may follow the weights: the fold that a restart skips, or its score."""
     if max(network.sizes) >= MAX_TERMS:
         raise ValueError(f"a layer has fewer than {MAX_TERMS} neurons, got {max(network.sizes)}")
-    if weights.shape[1] != network.weight_count:
+    if weights.shape[1] != network.weight_count + trailing:
         raise ValueError(f"these weights do not belong to a {network.sizes} network")
 
 
@@ -181,7 +255,7 @@ def forward(
 ) -> Words:
     """The outputs of `layer` (the last by default), shaped (restarts, rows, neurons)."""
     layer = len(network.sizes) - 1 if layer is None else layer
-    _check(network, weights)
+    _check(network, weights, weights.shape[1] > network.weight_count)
     if inputs.shape[1] != network.sizes[0]:
         raise ValueError(f"the network has {network.sizes[0]} inputs, got {inputs.shape[1]}")
     inputs, neurons = np.ascontiguousarray(inputs, np.int16), network.sizes[layer]

@@ -13,16 +13,14 @@ from neuroplane.errors import CapacityError
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob, ScoreJob
-from neuroplane_reference.shuffle import visits
 
 from .backprop import Backpropagation, forward
 from .hebbian import HebbianLearning
-from .kernel import Kernel, steps_of
+from .kernel import Kernel, pieces
 from .kohonen import MapTraining
 from .layers import MAX_TERMS
 from .layout import Layout, choose_layout
 from .scoring import Scoring
-from .shuffle import permutations
 from .winners import nearest_units
 
 # Compiled code cannot be interrupted, so it is given about this many weight updates at a time.
@@ -74,11 +72,10 @@ class CpuDevice(Device):
         most = min(
             _UPDATES_AT_A_TIME // (weights.shape[1] * layout.restarts) + 1, _MOST_STEPS_AT_A_TIME
         )
-        for step, order in visits(job.seed, len(rows), start, stop, most, permutations):
-            steps = steps_of(job, step, order)
+        for steps in pieces(job, start, stop, most):
             for running in [self._pool.submit(kernel.advance, rows, steps) for kernel in kernels]:
                 running.result()
-            advance(len(order))
+            advance(len(steps.stages))
         return np.concatenate([kernel.weights() for kernel in kernels])
 
     def forward(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:

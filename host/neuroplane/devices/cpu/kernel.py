@@ -1,32 +1,38 @@
 """What the cpu device asks of each kind of job."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import NamedTuple
+
+import numpy as np
 
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.jobs import Job
+from neuroplane_reference.shuffle import visits
+
+from .shuffle import permutations
 
 
 class Steps(NamedTuple):
-    """A piece of a run. Each array has an entry for every step."""
+    """A piece of a run, with an entry for each step in every array."""
 
     order: Indices
-    rates: Words
-    inverse_squared_radii: Words
+    """The rows, and then that of the step after the last."""
+    stages: Indices
+    log_rates: Words
     dithers: Words
     extra_bits: int
 
 
-def steps_of(job: Job, start: int, order: Indices) -> Steps:
-    schedule, stop = job.schedule, start + len(order)
-    stages = schedule.stages(start, stop)
-    return Steps(
-        order,
-        schedule.rates[stages],
-        schedule.inverse_squared_radii[stages],
-        job.dithers(start, stop),
-        schedule.extra_fraction_bits,
-    )
+def pieces(job: Job, start: int, stop: int, most: int) -> Iterator[Steps]:
+    schedule, order = job.schedule, np.empty(0, np.int64)
+    for _, visited in visits(job.seed, len(job.rows), start, stop + 1, most, permutations):
+        order = np.concatenate([order[-1:], visited])
+        if count := len(order) - 1:
+            stages = schedule.stages(start, start + count)
+            log_rates, dithers = schedule.log_rates[stages], job.dithers(start, start + count)
+            yield Steps(order, stages, log_rates, dithers, schedule.extra_fraction_bits)
+            start += count
 
 
 class Kernel(ABC):

@@ -1,7 +1,7 @@
 """A layer's exact sums, forwards and backwards, in either layout.
 
-An update waits in the layer's `steps` and `operands` until the next pass over the weights, which
-applies it on the way. That changes no bit, and each weight is loaded once less.
+An update waits in the layer's `steps` and `operands` for a pass over the weights that is
+`updating`, which applies it on the way. So each weight is loaded once less.
 """
 
 from typing import Any
@@ -12,13 +12,15 @@ from neuroplane.jit import inlined
 from neuroplane_reference.formats import FRACTION_BITS, HALF, ONE, WORD_BITS, WORD_MIN, Words
 
 from . import vectors as v
-from .arithmetic import Rounding, aligned, look_up, multiply, updated
+from .arithmetic import Rounding, aligned, look_up, updated
 from .kernel import Steps
 from .layout import WIDTH, Allocator, Layout, words_at
 from .vectors import PAIR, Memory, Sums, Vector
 
 # The longest sum whose high parts are certain to fit 32 bits.
 MAX_TERMS = 8000
+# Across restarts, `transposed` holds what `begin_backward` makes of each vector of deltas.
+_SPREAD = 4
 
 _COUNTS = ("neurons", "input_vectors", "output_vectors", "input_pairs", "output_pairs")
 _ADDRESSES = ("weights", "transposed", "biases", "inputs", "outputs", "deltas", "steps", "operands")
@@ -27,7 +29,7 @@ Layer = Any
 
 
 def place_layer(
-    space: Allocator, matrix: Words, biases: Words | None, inputs: int, backwards: bool
+    space: Allocator, matrix: Words, biases: Words, inputs: int, backwards: bool
 ) -> np.ndarray:
     """`matrix` is (restarts, neurons, inputs). One restart goes backwards through a second copy."""
     layout, (_, neurons, columns) = space.layout, matrix.shape
@@ -38,11 +40,10 @@ def place_layer(
     layer["operands"] = space.reserve(layout.vectors(columns))
     for name in ("outputs", "deltas", "steps"):
         layer[name] = space.reserve(layout.vectors(neurons))
-    if biases is not None:
-        layer["biases"] = space.place(layout.pack_signals(biases))
+    layer["biases"] = space.place(layout.pack_signals(biases))
     layer["weights"] = space.place(layout.pack_matrix(matrix))
     if layout.restarts > 1:
-        layer["transposed"] = space.reserve(PAIR * layout.vectors(neurons))
+        layer["transposed"] = space.reserve(_SPREAD * layout.vectors(neurons))
     elif backwards:
         layer["transposed"] = space.place(layout.pack_matrix(matrix.swapaxes(1, 2)))
     return layer
@@ -98,9 +99,10 @@ def _products(
     biases: Vector,
     factors: Vector,
     cofactors: int,
-    rounding: Rounding | None,
+    rounding: Rounding,
+    updating: bool,
 ) -> Vector:
-    """One vector of sums. With `rounding`, weights first gain `factors` times `cofactors`."""
+    """One vector of sums. If `updating`, weights first gain `factors` times `cofactors`."""
     first_factors, second_factors = v.firsts(factors), v.seconds(factors)
     first_high = (v.as_sums(biases) << WORD_BITS >> WORD_BITS) + 1
     second_high = (v.as_sums(biases) >> WORD_BITS) + 1
@@ -108,7 +110,7 @@ def _products(
     pair, end = 0, min(run, pairs)
     while True:
         first, second = v.load(memory, weights), v.load(memory, weights + 1)
-        if rounding is not None:
+        if updating:
             cofactor = _pair(memory, cofactors, pair, shared)
             first = updated(first, first_factors, cofactor, rounding)
             second = updated(second, second_factors, cofactor, rounding)
@@ -137,19 +139,15 @@ def forward_sums(
     index: int,
     run: int,
     shared: bool,
-    rounding: Rounding | None,
+    rounding: Rounding,
+    updating: bool,
 ) -> Vector:
     """For one vector of the layer's neurons. Inputs are `shared` if all restarts have the same."""
-    steps, biases = v.load(memory, layer.steps + index), v.splat(memory, 0)
-    if layer.biases:
-        biases = v.load(memory, layer.biases + index)
-        if rounding is not None:
-            biases = updated(biases, steps, aligned(v.splat(memory, ONE), 0), rounding)
-            v.store(memory, layer.biases + index, biases)
+    steps, biases = v.load(memory, layer.steps + index), v.load(memory, layer.biases + index)
     pairs, shared = layer.input_pairs, shared or v.holds_neurons(memory)
-    weights = layer.weights + PAIR * pairs * index
+    weights, inputs, operands = layer.weights + PAIR * pairs * index, layer.inputs, layer.operands
     return _products(
-        memory, weights, pairs, run, layer.inputs, shared, biases, steps, layer.operands, rounding
+        memory, weights, pairs, run, inputs, shared, biases, steps, operands, rounding, updating
     )
 
 
@@ -157,41 +155,59 @@ def forward_sums(
 def begin_backward(memory: Memory, layer: Layer, deltas: int) -> int:
     """Prepares `backward_sums` of the vectors at `deltas`, and gives their `safe_run`."""
     if not v.holds_neurons(memory):
-        zipped = layer.transposed
         for index in range(layer.output_vectors):
-            pairs = v.load_sums(memory, deltas + index)
-            v.store(memory, zipped + PAIR * index, v.zip_low(pairs, pairs))
-            v.store(memory, zipped + PAIR * index + 1, v.zip_high(pairs, pairs))
+            pairs, steps = v.load_sums(memory, deltas + index), v.load(memory, layer.steps + index)
+            at = layer.transposed + _SPREAD * index
+            v.store(memory, at, v.zip_low(pairs, pairs))
+            v.store(memory, at + 1, v.zip_high(pairs, pairs))
+            v.store(memory, at + 2, v.firsts(steps))
+            v.store(memory, at + 3, v.seconds(steps))
     return int(safe_run(memory, deltas, layer.output_vectors))
 
 
 @inlined
 def backward_sums(
-    memory: Memory, layer: Layer, index: int, deltas: int, run: int, rounding: Rounding
+    memory: Memory,
+    layer: Layer,
+    index: int,
+    deltas: int,
+    run: int,
+    rounding: Rounding,
+    updating: bool,
 ) -> Vector:
-    """For one vector of the layer's inputs, after this step's `forward_sums`."""
-    pairs = layer.output_pairs
+    """For one vector of the layer's inputs. Along layers, it updates only the second copy."""
+    pairs, operands = layer.output_pairs, v.load(memory, layer.operands + index)
     if v.holds_neurons(memory):
         weights, zero = layer.transposed + PAIR * pairs * index, v.splat(memory, 0)
-        operands = v.load(memory, layer.operands + index)
         return _products(
-            memory, weights, pairs, run, deltas, True, zero, operands, layer.steps, rounding
+            memory,
+            weights,
+            pairs,
+            run,
+            deltas,
+            True,
+            zero,
+            operands,
+            layer.steps,
+            rounding,
+            updating,
         )
-    weights, stride, zipped = (
-        layer.weights + PAIR * index,
-        PAIR * layer.input_pairs,
-        layer.transposed,
-    )
+    weights, stride = layer.weights + PAIR * index, PAIR * layer.input_pairs
     first_high = second_high = v.splat_sums(memory, 1)
     first_low = second_low = v.splat_sums(memory, HALF - ONE)
-    pair, end = 0, min(run, pairs)
+    pair, end, spread = 0, min(run, pairs), layer.transposed
     while True:
         first, second = v.load(memory, weights), v.load(memory, weights + 1)
-        first_low += v.pair_products(v.zip_low(first, second), v.load(memory, zipped))
-        second_low += v.pair_products(v.zip_high(first, second), v.load(memory, zipped + 1))
+        if updating:
+            first = updated(first, v.load(memory, spread + 2), operands, rounding)
+            second = updated(second, v.load(memory, spread + 3), operands, rounding)
+            v.store(memory, weights, first)
+            v.store(memory, weights + 1, second)
+        first_low += v.pair_products(v.zip_low(first, second), v.load(memory, spread))
+        second_low += v.pair_products(v.zip_high(first, second), v.load(memory, spread + 1))
         pair += 1
         weights += stride
-        zipped += PAIR
+        spread += _SPREAD
         if pair == end:
             if pair == pairs:
                 break
@@ -204,26 +220,24 @@ def backward_sums(
 
 
 @inlined
-def leave_update(
-    memory: Memory, layer: Layer, deltas: int, rate: int, input_vectors: int, extra_bits: int
-) -> None:
-    """Of rate * outer(deltas, inputs), after this step's passes over the layer."""
-    for index in range(layer.output_vectors):
-        v.store(memory, layer.steps + index, multiply(v.load(memory, deltas + index), rate))
-    for index in range(input_vectors):
+def set_operands(memory: Memory, layer: Layer, vectors: int, extra_bits: int) -> None:
+    for index in range(vectors):
         inputs = v.load(memory, layer.inputs + index)
         v.store(memory, layer.operands + index, aligned(inputs, extra_bits))
 
 
 @inlined
-def pass_of(steps: Steps, step: int) -> tuple[int, int, Rounding]:
-    """A step's row and rate, and the rounding of the update that the step before has left.
+def pass_of(steps: Steps, step: int) -> tuple[int, Rounding, Rounding]:
+    """A step's rate, and the roundings of the update before it and of its own.
 
-    One pass after the last step, at a rate of zero, applies its update and leaves none.
+    One pass after the last step, at a rate of zero, applies what waits and leaves nothing.
     """
-    last = len(steps.order) - 1
-    rounding = Rounding(steps.dithers[max(step - 1, 0)], steps.extra_bits)
-    return steps.order[min(step, last)], steps.rates[step] if step <= last else 0, rounding
+    last = len(steps.stages) - 1
+    return (
+        steps.log_rates[step] if step <= last else 0,
+        Rounding(steps.dithers[max(step - 1, 0)], steps.extra_bits),
+        Rounding(steps.dithers[min(step, last)], steps.extra_bits),
+    )
 
 
 @inlined

@@ -133,6 +133,32 @@ def maximum(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
     return emit.generic("smax", a, b)
 
 
+@operation(same)
+def greater(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """All ones where a > b, and zero elsewhere."""
+    return emit.ir.sext(emit.ir.icmp_signed(">", a, emit.splat(b, a.type)), a.type)
+
+
+@operation(same)
+def differs(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    return emit.ir.sext(emit.ir.icmp_signed("!=", a, emit.splat(b, a.type)), a.type)
+
+
+@operation(sums)
+def to_floats(emit: Emitter, integers: ir.Value) -> ir.Value:
+    """The bits of each lane as a float32."""
+    floats = ir.VectorType(ir.FloatType(), emit.result.count)
+    return emit.ir.bitcast(emit.ir.sitofp(integers, floats), emit.result)
+
+
+@operation(sums)
+def truncated_product(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    """Of two float32s, given by their bits, as an integer."""
+    floats = ir.VectorType(ir.FloatType(), emit.result.count)
+    factors = (emit.ir.bitcast(emit.splat(bits, a.type), floats) for bits in (a, b))
+    return emit.ir.fptosi(emit.ir.fmul(*factors), emit.result)
+
+
 def _wide_products(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
     wide = ir.VectorType(I32, a.type.count)
     return emit.ir.mul(emit.ir.sext(a, wide), emit.ir.sext(b, wide))

@@ -26,7 +26,9 @@ class Codebook(NamedTuple):
     run: int
     """How many pairs of columns can be summed in 31 bits."""
     weights: int
-    row: int
+    rows: int
+    """Room for two."""
+    row_vectors: int
     origins: int
     distances: int
     high_parts: int
@@ -39,11 +41,14 @@ def place_codebook(units: Words, largest_difference: int) -> Codebook:
     padded = np.zeros((blocks * WIDTH, pairs * PAIR), np.int16)
     padded[:count, :columns] = units
     weights = space.place(padded.reshape(blocks, WIDTH, pairs, PAIR).swapaxes(1, 2))
-    row = space.reserve(-(-pairs // WIDTH))
+    row_vectors = -(-pairs // WIDTH)
+    rows = space.reserve(2 * row_vectors)
     origins = space.place(np.full(count, _NEAREST, np.int32).view(np.int16))
     scratch = [space.reserve(blocks) for _ in range(3)]
     run = _FARTHEST // max(largest_difference, 1) ** 2 // PAIR
-    return Codebook(space.memory(), blocks, pairs, run, weights, row, origins, *scratch)
+    return Codebook(
+        space.memory(), blocks, pairs, run, weights, rows, row_vectors, origins, *scratch
+    )
 
 
 def read_codebook(book: Codebook, units: int, columns: int) -> Words:
@@ -59,7 +64,7 @@ def _squares(memory: Memory, at: int, sample: Vector) -> Sums:
 
 
 @inlined
-def _distances(book: Codebook, first: int, stop: int) -> Sums:
+def _distances(book: Codebook, row: int, first: int, stop: int) -> Sums:
     """Each unit's squared distance over some pairs of columns. Gives each lane's least."""
     memory, stride = book.memory, book.pairs
     least, grouped = v.splat_sums(memory, _FARTHEST), book.blocks & -_AT_ONCE
@@ -69,7 +74,7 @@ def _distances(book: Codebook, first: int, stop: int) -> Sums:
         a, b = v.load_sums(memory, at), v.load_sums(memory, at + 1)
         c, d = v.load_sums(memory, at + 2), v.load_sums(memory, at + 3)
         for pair in range(first, stop):
-            at, sample = book.weights + block * stride + pair, v.repeat_pair(memory, book.row, pair)
+            at, sample = book.weights + block * stride + pair, v.repeat_pair(memory, row, pair)
             a += _squares(memory, at, sample)
             b += _squares(memory, at + stride, sample)
             c += _squares(memory, at + 2 * stride, sample)
@@ -83,7 +88,7 @@ def _distances(book: Codebook, first: int, stop: int) -> Sums:
     for block in range(grouped, book.blocks):
         a = v.load_sums(memory, book.origins + block)
         for pair in range(first, stop):
-            sample = v.repeat_pair(memory, book.row, pair)
+            sample = v.repeat_pair(memory, row, pair)
             a += _squares(memory, book.weights + block * stride + pair, sample)
         v.store(memory, book.distances + block, a)
         least = v.minimum(least, a)
@@ -119,12 +124,11 @@ def _rebase(book: Codebook, least_high: int) -> Sums:
 
 
 @inlined
-def winner(book: Codebook, row: Words) -> int:
-    """The nearest unit, and the lowest on a tie. The row stays in the codebook's memory."""
-    v.store_words(book.memory, book.row, row, len(row))
+def winner(book: Codebook, row: int) -> int:
+    """The nearest unit to the row at `row`, and the lowest on a tie."""
     least, first = v.splat_sums(book.memory, 0), 0
     while first < book.pairs:
-        least = _distances(book, first, min(first + book.run, book.pairs))
+        least = _distances(book, row, first, min(first + book.run, book.pairs))
         if book.pairs > book.run:
             least = _carry(book, first == 0)
         first += book.run
@@ -141,8 +145,9 @@ def winner(book: Codebook, row: Words) -> int:
 @compiled(allocates=False)
 def _rank(book: Codebook, origins: np.ndarray, rows: Words, nearest: Indices) -> None:
     for row in range(len(rows)):
+        v.store_words(book.memory, book.rows, rows[row], rows.shape[1])
         for rank in range(nearest.shape[1]):
-            nearest[row, rank] = winner(book, rows[row])
+            nearest[row, rank] = winner(book, book.rows)
             origins[nearest[row, rank]] = 0
         for unit in nearest[row]:
             origins[unit] = _NEAREST
