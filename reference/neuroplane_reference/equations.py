@@ -3,6 +3,9 @@
 Weights may have leading axes, which hold networks that are trained side by side.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from .formats import Floats, Indices
@@ -14,34 +17,61 @@ def _with_bias(signals: Floats) -> Floats:
     return np.concatenate([signals, np.ones((*signals.shape[:-1], 1))], axis=-1)
 
 
-def forward(layers: list[Floats], inputs: Floats) -> list[Floats]:
-    """The inputs, then the outputs of each tanh layer."""
+class Neuron(NamedTuple):
+    function: Callable[[Floats], Floats]
+    derivative: Callable[[Floats], Floats]
+    """By the output. For an output neuron, this times the residual is its delta."""
+
+
+TANH = Neuron(np.tanh, lambda y: 1 - y**2)
+RELU = Neuron(lambda x: np.clip(x, 0, 2), lambda y: np.where((y > 0) & (y < 2), 1.0, 0.0))
+LINEAR = Neuron(lambda x: x, np.ones_like)
+CROSS_ENTROPY = Neuron(lambda x: 1 / (1 + np.exp(-x)), np.ones_like)
+"""A logistic output, with targets of 0 and 1. Its loss cancels its derivative."""
+
+
+def forward(
+    layers: list[Floats], inputs: Floats, hidden: Neuron = TANH, output: Neuron = TANH
+) -> list[Floats]:
+    """The inputs, then the outputs of each layer."""
     signals = [inputs]
     for weights in layers:
-        signals.append(np.tanh((weights @ _with_bias(signals[-1])[..., None])[..., 0]))
+        neuron = output if weights is layers[-1] else hidden
+        signals.append(neuron.function((weights @ _with_bias(signals[-1])[..., None])[..., 0]))
     return signals
 
 
-def descent(layers: list[Floats], inputs: Floats, targets: Floats) -> list[Floats]:
-    """For each layer, minus the gradient of half the squared error of one sample."""
-    signals = forward(layers, inputs)
-    backward = targets - signals[-1]
+def descent(
+    layers: list[Floats],
+    inputs: Floats,
+    targets: Floats,
+    hidden: Neuron = TANH,
+    output: Neuron = TANH,
+) -> list[Floats]:
+    """For each layer, minus the gradient of one sample's cross-entropy or half squared error."""
+    *signals, outputs = forward(layers, inputs, hidden, output)
+    deltas = (targets - outputs) * output.derivative(outputs)
     directions = []
-    for weights, below, outputs in zip(layers[::-1], signals[-2::-1], signals[:0:-1], strict=True):
-        deltas = (1 - outputs**2) * backward
+    for weights, below in zip(layers[::-1], signals[::-1], strict=True):
         directions.append(deltas[..., None] * _with_bias(below)[..., None, :])
-        backward = (deltas[..., None, :] @ weights)[..., 0, :-1]
+        if weights is not layers[0]:
+            deltas = (deltas[..., None, :] @ weights)[..., 0, :-1] * hidden.derivative(below)
     return directions[::-1]
 
 
 def train_network(
-    layers: list[Floats], inputs: Floats, targets: Floats, order: Indices, rate: float
+    layers: list[Floats],
+    inputs: Floats,
+    targets: Floats,
+    order: Indices,
+    rates: Floats | float,
+    hidden: Neuron = TANH,
+    output: Neuron = TANH,
 ) -> None:
-    """Online backpropagation, in place."""
-    for rows in order:
-        for weights, direction in zip(
-            layers, descent(layers, inputs[rows], targets[rows]), strict=True
-        ):
+    """Online backpropagation, in place, with one rate or one for each step."""
+    for rows, rate in zip(order, np.broadcast_to(rates, len(order)), strict=True):
+        directions = descent(layers, inputs[rows], targets[rows], hidden, output)
+        for weights, direction in zip(layers, directions, strict=True):
             weights += rate * direction
 
 

@@ -17,6 +17,8 @@ from neuroplane_reference.neighbourhoods import SHAPES, weight
 from neuroplane_reference.random_jobs import random_hebbian_job, random_map_job, random_network_job
 
 seeds = st.integers(0, 1000)
+# A power of two is 0.69 to 1.39 times the exact step, and a rate is rounded by up to 6%.
+STEP_ERROR = 0.48
 
 
 def first_row(job):
@@ -42,27 +44,49 @@ def test_dithered_updates_are_unbiased(extra_bits):
         assert mean == pytest.approx(step / 16 / 2**extra_bits, abs=0.5 / len(dithers))
 
 
+@pytest.mark.parametrize("rate", [30, 100, 1311, 4096])
+def test_steps_are_powers_of_two_that_equal_rate_times_error_on_average(rate):
+    errors = np.geomspace(2**10, 2**14, 4000, endpoint=False).astype(np.int64)
+    log_rate = int(Schedule(np.int16([rate]), np.int16([0])).log_rates[0])
+    steps = golden.power_of_two_step(errors, log_rate)
+    assert (np.bitwise_count(steps) == 1).all()
+    np.testing.assert_array_equal(golden.power_of_two_step(-errors, log_rate), -steps)
+    ratios = steps / (errors * rate / ONE)
+    assert np.abs(ratios - 1).max() < STEP_ERROR
+    assert ratios.mean() == pytest.approx(1, abs=0.07)
+
+
 @given(st.lists(st.integers(1, 12), min_size=2, max_size=5), seeds)
 def test_one_step_of_a_network_follows_the_gradient(sizes, seed):
-    job, weights = random_network_job(tuple(sizes), seed=seed, rate=0.2)
+    job, weights = random_network_job(tuple(sizes), seed=seed, rate=0.01)
     row = to_float(first_row(job))
     layers = job.network.layers(to_float(weights[0]))
     descent = equations.descent(layers, row[: sizes[0]], row[job.first_target :])
-    moved = to_float(golden.train(job, weights, 0, 1) - weights)[0]
-    expected = 0.2 * np.concatenate([layer.ravel() for layer in descent])
-    np.testing.assert_allclose(moved, expected, atol=0.005)
+    moved = (golden.train(job, weights, 0, 1) - weights)[0]
+    expected = 0.01 * ONE * np.concatenate([layer.ravel() for layer in descent])
+    np.testing.assert_allclose(moved, expected, rtol=STEP_ERROR, atol=1.5)
+
+
+def test_a_row_counts_by_its_weight_and_not_at_all_in_a_skipped_fold():
+    job, weights = random_network_job((5, 2), rows=1)
+    plain = golden.train(job, weights, 0, 1) - weights
+    weighted = replace(job, row_weights=np.int16([ONE // 2]), row_folds=np.int16([3]))
+    start = np.column_stack([weights.repeat(2, axis=0), np.int16([2, 3])])
+    kept, skipped = golden.train(weighted, start, 0, 1) - start
+    assert np.abs(plain).max() > 20 and not skipped.any()
+    np.testing.assert_allclose(kept, np.append(plain / 2, 0), atol=1)
 
 
 def test_an_accumulator_sums_squared_residuals():
     job, weights = random_network_job((5, 4, 2))
-    schedule = Schedule(np.int16([64]), np.int16([0]))
+    schedule = Schedule(np.int16([ONE // 4]), np.int16([0]))
     scoring = ScoreJob(rows=job.rows, schedule=schedule, seed=0, network=job.network)
-    scored = golden.train(scoring, np.pad(weights, ((0, 0), (0, 2))), 0, len(job.rows))
+    scored = golden.train(scoring, np.pad(weights, ((0, 0), (0, 1))), 0, len(job.rows))
     rows = to_float(job.rows)
     layers = job.network.layers(to_float(weights[0]))
     residuals = rows[:, 5:] - equations.forward(layers, rows[:, :5])[-1]
-    np.testing.assert_array_equal(scored[:, :-2], weights)
-    np.testing.assert_allclose(scored[0, -2:], 64 * (residuals**2).sum(axis=0), rtol=0.01)
+    np.testing.assert_array_equal(scored[:, :-1], weights)
+    assert to_float(scored[0, -1]) == pytest.approx(((residuals / 4) ** 2).sum(), rel=0.01)
 
 
 @given(
@@ -78,15 +102,23 @@ def test_one_step_of_a_map_moves_each_unit_by_its_neighbourhood(
 ):
     grid, radius = Grid(rows, columns, hexagonal, toroidal), (0.6, 1.45, 2.1, 3.3)[seed % 4]
     job, weights = random_map_job(grid, 3, shape, (radius, radius), seed=seed)
-    offsets = first_row(job) - weights.reshape(-1, 3).astype(float)
+    offsets = first_row(job) - job.codebook(weights).astype(float)
     distances = grid.squared_distance(np.arange(grid.units), int((offsets**2).sum(axis=1).argmin()))
     moved = golden.train(job, weights, 0, 1) - weights
     np.testing.assert_allclose(
-        moved.reshape(-1, 3),
+        job.codebook(moved),
         0.3 * weight(shape, distances, radius)[:, None] * offsets,
-        rtol=0.03,
+        rtol=STEP_ERROR + 0.03,
         atol=1.5,
     )
+
+
+def test_a_maps_next_winner_is_found_before_the_move():
+    job, weights = random_map_job(Grid(4, 5), 3)
+    for step, row in enumerate(shuffle.sample_order(job.seed, len(job.rows), 1, 40)):
+        expected = golden.nearest_units(job.codebook(weights), job.rows[[row]]).item()
+        weights = golden.train(job, weights, step, step + 1)
+        assert tuple(weights[0, -2:]) == divmod(expected, 5)
 
 
 def test_the_lowest_unit_wins_a_tie():
@@ -103,7 +135,9 @@ def test_one_step_of_hebbian_learning_follows_the_rule(shape, power, seed):
     exact = to_float(weights).reshape(outputs, 6)
     equations.train_hebbian(exact, to_float(job.rows), [0], [0.002], power, 0.05, lateral_steps)
     moved = golden.train(job, weights, 0, 1) - weights
-    np.testing.assert_allclose(moved, exact.reshape(1, -1) * ONE - weights, rtol=0.03, atol=1.5)
+    np.testing.assert_allclose(
+        moved, exact.reshape(1, -1) * ONE - weights, rtol=STEP_ERROR + 0.03, atol=1.5
+    )
 
 
 @given(st.integers(1, 600), seeds, st.integers(0, 10**6))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from neuroplane import read_table
+from neuroplane.data.examples import example_table
 from neuroplane.methods.maps.plan import Plan
 from neuroplane_reference import equations, golden
 from neuroplane_reference.formats import quantise, to_float
@@ -18,22 +19,32 @@ from neuroplane_reference.jobs import (
     power_law,
 )
 from neuroplane_reference.shuffle import sample_order
+from neuroplane_reference.tables import RELU
 
 
-def test_the_gradients_agree_with_finite_differences():
-    random, network = np.random.default_rng(0), Network((3, 4, 2, 3))
+@pytest.mark.parametrize("hidden", [equations.TANH, equations.RELU])
+@pytest.mark.parametrize("output", [equations.TANH, equations.LINEAR, equations.CROSS_ENTROPY])
+def test_the_gradients_agree_with_finite_differences(hidden, output):
+    random, network = np.random.default_rng(3), Network((3, 6, 5, 3))
     weights, inputs, targets = (random.uniform(-1, 1, n) for n in (network.weight_count, 3, 3))
 
     def error(trial):
-        return ((equations.forward(network.layers(trial), inputs)[-1] - targets) ** 2).sum() / 2
+        outputs = equations.forward(network.layers(trial), inputs, hidden, output)[-1]
+        if output is equations.CROSS_ENTROPY:
+            return -(targets * np.log(outputs) + (1 - targets) * np.log(1 - outputs)).sum()
+        return ((outputs - targets) ** 2).sum() / 2
 
     gradient = [
         (error(weights - nudge) - error(weights + nudge)) / 2e-6
         for nudge in 1e-6 * np.eye(len(weights))
     ]
     descent = np.concatenate(
-        [d.ravel() for d in equations.descent(network.layers(weights), inputs, targets)]
+        [
+            d.ravel()
+            for d in equations.descent(network.layers(weights), inputs, targets, hidden, output)
+        ]
     )
+    assert descent[: network.layer_starts[1]].any()
     np.testing.assert_allclose(descent, gradient, atol=1e-8)
 
 
@@ -79,6 +90,45 @@ def test_networks_end_with_the_error_of_float64(request, cpu, name, wanted, epoc
     assert np.median(fixed) == pytest.approx(np.median(exact), rel=0.1, abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("name", "rate", "epochs"),
+    [("breast-cancer", 0.1, 8), ("digits", 0.1, 2), ("diabetes", 0.04, 20)],
+)
+def test_relu_networks_end_with_the_error_of_float64(cpu, name, rate, epochs):
+    """By cross-entropy for classes, and with a linear output for diabetes's number."""
+
+    def scaled(values):
+        return np.clip(
+            (values - values.mean(axis=0)) / (2 * values.std(axis=0) + 1e-9), -1.99, 1.99
+        )
+
+    frame, numeric = example_table(name), name == "diabetes"
+    inputs, last = scaled(frame.iloc[:, :-1].to_numpy()), frame.iloc[:, -1:].to_numpy()
+    targets = scaled(last) if numeric else (last == np.unique(last)).astype(float)
+    network = Network((inputs.shape[1], 64, targets.shape[1]), RELU, numeric, not numeric)
+    neurons = equations.RELU, equations.LINEAR if numeric else equations.CROSS_ENTROPY
+    stage_steps = epochs * len(inputs) // 100
+    rates, steps = rate * (1 - np.arange(100) / 100), 100 * stage_steps
+    rows = quantise(np.hstack([inputs, targets if numeric else 2 * targets - 1]))
+    errors = []
+    for seed in range(5):
+        start = network.initial_weights(seed, 1, 0.2)
+        schedule = backprop_schedule(rates, stage_steps)
+        job = NetworkJob(rows=rows, schedule=schedule, seed=seed, network=network)
+        trained = cpu.train(job, start, 0, steps)
+        fixed = to_float(cpu.forward(network, trained[0], quantise(inputs), 2))
+        layers, order = network.layers(to_float(start[0])), sample_order(seed, len(rows), 0, steps)
+        equations.train_network(layers, inputs, targets, order, rates.repeat(stage_steps), *neurons)
+        both = (
+            equations.forward(layers, inputs, *neurons)[-1],
+            fixed if numeric else (1 + fixed) / 2,
+        )
+        errors.append([((outputs - targets) ** 2).mean() for outputs in both])
+    exact, fixed = np.median(errors, axis=0)
+    print(name, "ReLU", exact, fixed)
+    assert fixed == pytest.approx(exact, rel=0.1)
+
+
 def test_a_map_with_nnsoms_small_falling_rate(cpu):
     random, grid, plan = np.random.default_rng(0), Grid(12, 12), Plan.straight(0.009, (1.45, 1.45))
     rows = quantise(
@@ -90,9 +140,8 @@ def test_a_map_with_nnsoms_small_falling_rate(cpu):
         sample_order(0, 3000, 0, 256 * 200),
         quantise(random.uniform(size=(grid.units, 5))),
     )
-    fixed = to_float(
-        cpu.train(plan.job(rows, grid, "step", len(order), 0), start.reshape(1, -1), 0, len(order))
-    )
+    job = plan.job(rows, grid, "step", len(order), 0)
+    fixed = to_float(job.codebook(cpu.train(job, job.checkpoint(start), 0, len(order))))
     exact = to_float(start)
     equations.train_map(
         exact, to_float(rows), order, grid, "step", plan.rates.repeat(200), plan.radii.repeat(200)
