@@ -9,6 +9,7 @@ import subprocess
 import sysconfig
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -100,6 +101,8 @@ def _close_timing(
         if reached >= required:
             return seed
         announce(f"seed {seed} reached {reached:.2f} MHz, and {required:.2f} is needed")
+        with suppress(FileNotFoundError):
+            (work / "top.tim").rename(work / f"seed-{seed}.tim")
         best = max(best, reached)
         (work / board.family.bitstream).unlink(missing_ok=True)
         # The netlist does not depend on the seed.

@@ -59,4 +59,4 @@ class IceBreaker(Board):
 
 
 _GEOMETRY = Geometry(tiles=1, lanes=4, data_words=_DATA_BANKS * SINGLE_PORT_WORDS, **DEPTHS)
-BOARDS = [IceBreaker("icebreaker", _GEOMETRY, 36_000_000)]
+BOARDS = [IceBreaker("icebreaker", _GEOMETRY, 33_000_000)]

@@ -87,7 +87,8 @@ class Ulx3s(Board):
             emit_src=False,
             debug_verilog=False,
             script_after_read=f"{keep_tiles}\nscript floorplan.ys",
-            nextpnr_opts=NEXTPNR_OPTIONS,
+            synth_opts="-nowidelut",
+            nextpnr_opts=f"{NEXTPNR_OPTIONS} --placer-heap-timingweight 30",
         )
         plan.add_file("floorplan.ys", self.floorplan.yosys_script(plan.files["top.il"]))
         return plan

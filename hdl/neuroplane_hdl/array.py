@@ -1,20 +1,20 @@
-"""The array: tiles in lockstep, and the trees that gather their results and find the winner."""
+"""The array: tiles in lockstep, and the trees that gather, compare and add their words."""
 
 from collections.abc import Callable
 from typing import Any
 
-from amaranth.hdl import Module, Mux, Value
+from amaranth.hdl import Const, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neuroplane_reference.formats import WORD_BITS
+from neuroplane_reference.formats import FRACTION_BITS, HALF, SUM_BITS, WORD_BITS
 
-from .geometry import Geometry
+from .geometry import Geometry, bits_for
 from .instructions import WORD, Target
-from .pipeline import delayed, register
+from .pipeline import delayed, register, saturated
 from .primitives import Primitives
 from .tile import Tile, broadcast
-from .timing import result_latency
+from .timing import Latencies
 
 
 def _reduce(values: list[Value], combine: Callable[[Value, Value], Value]) -> Value:
@@ -26,10 +26,13 @@ def _reduce(values: list[Value], combine: Callable[[Value, Value], Value]) -> Va
 
 
 class TileArray(wiring.Component):
-    """`result` ORs the selected tiles' results; `winner` is the nearest unit's position."""
+    """`result` ORs the selected tiles' results, and `total` adds all the tiles' sums.
+
+    `nearest` is the position of the nearest unit so far, and `winner` the one that tiles are given.
+    """
 
     def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
-        self._geometry = geometry
+        self._latencies = Latencies(geometry)
         self._tiles = [Tile(geometry, primitives) for _ in range(geometry.tiles)]
         super().__init__(
             {
@@ -37,7 +40,9 @@ class TileArray(wiring.Component):
                 "selected_tiles": In(geometry.tiles),
                 "result": Out(WORD),
                 "result_valid": Out(1),
-                "winner": Out(WORD_BITS),
+                "nearest": Out(WORD_BITS),
+                "winner": In(WORD_BITS),
+                "total": Out(WORD),
             }
         )
 
@@ -62,8 +67,20 @@ class TileArray(wiring.Component):
         )
         asked = self.broadcast.scalar.target == Target.RESULTS
         m.d.comb += [
-            self.winner.eq(register(m, nearest[:WORD_BITS], "position")),
+            self.nearest.eq(nearest[:WORD_BITS]),
             self.result.eq(result),
-            self.result_valid.eq(delayed(m, asked, "asked", result_latency(self._geometry))),
+            self.result_valid.eq(delayed(m, asked, "asked", self._latencies.result)),
         ]
+        if len(self._tiles) > 1:
+            m.d.comb += self.total.eq(self._total(m))
         return m
+
+    def _total(self, m: Module) -> Value:
+        """Partial sums may wrap on the way, since the whole is proved to fit."""
+        sums = [tile.total for tile in self._tiles]
+        sums += [Const(0)] * ((1 << bits_for(len(sums))) - len(sums))
+        total = _reduce(sums, lambda a, b: register(m, a + b, "added", SUM_BITS))
+        # Every tile's sum started from HALF, and the rounding needs just one.
+        total = register(m, total - (len(self._tiles) - 1) * HALF, "corrected", SUM_BITS)
+        padding = self._latencies.total - self._latencies.unpadded_total
+        return delayed(m, saturated(total[FRACTION_BITS:], WORD_BITS), "total", 1 + padding)

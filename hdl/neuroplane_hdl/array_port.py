@@ -10,10 +10,10 @@ from neuroplane_reference.formats import ONE
 
 from .bus import ACCESS
 from .geometry import Geometry
-from .instructions import Opcode, Source, Target
+from .instructions import Change, Product, Source, Target
 from .pipeline import register
 from .tile import broadcast
-from .timing import SUM_DELAY, result_latency
+from .timing import Latencies
 from .wire import ALL_TILES, ARRAY_ADDRESS, Space
 
 _WRITE_TARGETS = {
@@ -24,7 +24,7 @@ _WRITE_TARGETS = {
 
 
 class ArrayPort(wiring.Component):
-    """Reads or writes one word in about 30 cycles. A word that is read comes out as a result."""
+    """Reads or writes one word in about 40 cycles. A word that is read comes out as a result."""
 
     def __init__(self, geometry: Geometry) -> None:
         self._geometry = geometry
@@ -40,22 +40,24 @@ class ArrayPort(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        geometry = self._geometry
+        geometry, latencies = self._geometry, Latencies(self._geometry)
         access = self.access
         place = ARRAY_ADDRESS(access.offset)
         issued = self.broadcast
         lanes, scalar = issued.lanes, issued.scalar
-        opcode, target = Signal(Opcode), Signal(Target)
+        change, product, target = Signal(Change), Signal(Product), Signal(Target)
         tiles = ((place.tile == tile) | (place.tile == ALL_TILES) for tile in range(geometry.tiles))
         m.d.sync += [
             self.selected_tiles.eq(Cat(tiles)),
-            opcode.eq(Opcode.IDLE),
+            change.eq(Change.NONE),
+            product.eq(Product.NONE),
             target.eq(Target.NOWHERE),
         ]
-        # The access holds still, so only the two fields that make something happen need timing.
+        # The access holds still, so only the fields that make something happen need timing.
         m.d.comb += [
             issued.selected_lanes.eq(Cat(place.lane == lane for lane in range(geometry.lanes))),
-            lanes.opcode.eq(opcode),
+            lanes.change.eq(change),
+            lanes.product.eq(product),
             lanes.clear.eq(1),
             lanes.row.eq(place.offset),
             lanes.operand.eq(Mux(access.write, access.data, ONE)),
@@ -74,7 +76,7 @@ class ArrayPort(wiring.Component):
             m.d.comb += scalar.source.eq(Source.SUM)
 
         # The array's input register, then the slowest lane, then the way back.
-        last = SUM_DELAY + geometry.lanes + 2 + result_latency(geometry)
+        last = latencies.sum_delay + geometry.lanes + 2 + latencies.result
         elapsed = Signal(range(last + 2), init=last + 1)
         with m.If(self.start):
             m.d.sync += elapsed.eq(0)
@@ -84,10 +86,10 @@ class ArrayPort(wiring.Component):
 
         with m.If((elapsed == 0) & is_weight):
             with m.If(access.write):
-                m.d.sync += opcode.eq(Opcode.STORE)
+                m.d.sync += change.eq(Change.STORE)
             with m.Else():
-                m.d.sync += opcode.eq(Opcode.DOT)
-        sum_ready = register(m, place.lane + SUM_DELAY, "sum_ready")
+                m.d.sync += product.eq(Product.DOT)
+        sum_ready = register(m, place.lane + latencies.sum_delay, "sum_ready")
         with m.If((elapsed == sum_ready) & ~access.write):
             m.d.sync += target.eq(Target.RESULTS)
         for space, written in _WRITE_TARGETS.items():

@@ -27,12 +27,15 @@ HOST_BUS = wiring.Signature(
 LOADER = wiring.Signature({"offset": Out(SPACE_SHIFT), "data": Out(WORD_BITS), "write": Out(1)})
 
 
+def data_request(geometry: Geometry) -> data.StructLayout:
+    return data.StructLayout({"address": geometry.data_bits, "write": 1, "data": WORD_BITS})
+
+
 def data_port(geometry: Geometry) -> wiring.Signature:
     """Each read is answered in order, any number of cycles later."""
-    request = data.StructLayout({"address": geometry.data_bits, "write": 1, "data": WORD_BITS})
     return wiring.Signature(
         {
-            "request": Out(stream.Signature(request)),
+            "request": Out(stream.Signature(data_request(geometry))),
             "response": In(wiring.Signature({"payload": Out(WORD_BITS), "valid": Out(1)})),
         }
     )

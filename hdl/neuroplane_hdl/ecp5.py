@@ -1,10 +1,11 @@
-"""The ECP5's RAM and multiplier, instantiated because Yosys does not infer their registers."""
+"""The ECP5's hard blocks, instantiated where Yosys does not infer their registers or logic."""
 
+from itertools import product
 from typing import Any
 
 from amaranth.hdl import Cat, ClockSignal, Const, Instance, Module, Signal, Value
 
-from .primitives import DualPortPrimitives, Multiplier, Ram
+from .primitives import DualPortPrimitives, Multiplier, Ram, Subtractor
 
 _MULTIPLIER_BITS = 18
 _ADDRESS_PINS = 14
@@ -64,8 +65,8 @@ class Ecp5Multiplier(Multiplier):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         a, b = Signal(_MULTIPLIER_BITS), Signal(_MULTIPLIER_BITS)
-        product = Signal(2 * _MULTIPLIER_BITS)
-        m.d.comb += [a.eq(self.a), b.eq(self.b), self.product.eq(product)]
+        whole = Signal(2 * _MULTIPLIER_BITS)
+        m.d.comb += [a.eq(self.a), b.eq(self.b), self.product.eq(whole)]
         m.submodules.block = Instance(
             "MULT18X18D",
             p_REG_INPUTA_CLK="CLK0",
@@ -81,8 +82,41 @@ class Ecp5Multiplier(Multiplier):
             i_SOURCEB=0,
             **_pins("i_A", a),
             **_pins("i_B", b),
-            **_pins("o_P", product),
+            **_pins("o_P", whole),
         )
+        return m
+
+
+class Ecp5Subtractor(Subtractor):
+    """One LUT a bit, in the carry chain, where Yosys would put two more in front of each.
+
+    Each half of a CCU2C hands its carry on if its LUT gives 1. Otherwise it makes a new one: what
+    the LUT would give with C and D low.
+    """
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        low, high = Const(0), Const(1)
+        table = Cat(Const(a ^ b ^ (d & ~c), 1) for d, c, b, a in product((0, 1), repeat=4))
+        halves = [
+            (Const(0b1010, 16), self.carry, low, high, high),
+            *(
+                (table, a, self.invert, b, self.subtract)
+                for a, b in zip(self.a, self.b, strict=True)
+            ),
+        ]
+        halves += [(table, low, low, low, low)] * (len(halves) % 2)
+        sums = [Signal(name=f"sum_{index}") for index in range(len(halves))]
+        carry: Value = low
+        for first in range(0, len(halves), 2):
+            ports: dict[str, Any] = {"i_CIN": carry}
+            for half, (init, *inputs) in enumerate(halves[first : first + 2]):
+                ports |= {f"i_{pin}{half}": bit for pin, bit in zip("ABCD", inputs, strict=True)}
+                ports |= {f"p_INIT{half}": Const.cast(init), f"p_INJECT1_{half}": "NO"}
+                ports[f"o_S{half}"] = sums[first + half]
+            carry = Signal(name=f"carry_{first}")
+            m.submodules[f"slice_{first // 2}"] = Instance("CCU2C", o_COUT=carry, **ports)
+        m.d.comb += self.result.eq(Cat(sums[1:]))
         return m
 
 
@@ -92,3 +126,6 @@ class Ecp5Primitives(DualPortPrimitives):
 
     def multiplier(self) -> Multiplier:
         return Ecp5Multiplier()
+
+    def subtractor(self, width: int) -> Subtractor:
+        return Ecp5Subtractor(width)

@@ -30,6 +30,8 @@ class Geometry:
     data_words: int = 1 << 16
     transfer_words: int = 1024
     """The buffers for one request, and for a run's results."""
+    compact: bool = False
+    """For the smallest chips: updates take multiplier cycles, and there are no snapshots."""
 
     def __post_init__(self) -> None:
         if not (1 <= self.tiles <= MAX_TILES and 4 <= self.lanes <= MAX_LANES):
@@ -62,8 +64,8 @@ class Geometry:
 
     @property
     def address_bits(self) -> int:
-        """Wide enough for a tile's memory, its tables and a row of data."""
-        return bits_for(max(self.tile_depth, self.row_words, TABLE_SIZE))
+        """Wide enough for a tile's memory and its tables."""
+        return bits_for(max(self.tile_depth, TABLE_SIZE))
 
     @property
     def data_bits(self) -> int:

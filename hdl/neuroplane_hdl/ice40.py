@@ -8,18 +8,19 @@ from neuroplane_reference.formats import WORD_BITS
 
 from .geometry import bits_for
 from .pipeline import register
-from .primitives import RAM_LATENCY, Multiplier, Ram
+from .primitives import RAM_LATENCY, Multiplier, Ram, Subtractor
 
 _BLOCK_WORDS = 256
 _BLOCK_ADDRESS_PINS = 11
 SINGLE_PORT_WORDS = 1 << 14
 
-DEPTHS = {
+DEPTHS: dict[str, Any] = {
     "lane_depth": 512,
     "tile_depth": 256,
     "row_words": 128,
     "program_depth": 256,
     "transfer_words": 512,
+    "compact": True,
 }
 """Keywords of a Geometry whose four lanes fit the UP5K's 30 block RAMs."""
 
@@ -133,11 +134,22 @@ class Ice40Primitives:
     def ram(self, width: int, depth: int) -> Ram:
         return Ice40Ram(width, depth)
 
+    def dual_port_ram(self, width: int, depth: int) -> Ram:
+        raise ValueError("the iCE40's RAMs have one read port, so its array must be compact")
+
     def table(self, depth: int, second_reads: range | None = None) -> Ram:
         return Ice40Table(depth, second_reads)
 
     def multiplier(self) -> Multiplier:
         return Ice40Multiplier()
+
+    def subtractor(self, width: int) -> Subtractor:
+        return Subtractor(width)
+
+    def load(self, m: Module, held: Value, value: Value, enable: Value) -> None:
+        """Gates and not a clock enable, which the tools would send round a global buffer."""
+        taken = enable.replicate(len(held))
+        m.d.sync += held.eq(value & taken | held & ~taken)
 
     def delay(self, m: Module, value: Value, name: str, cycles: int) -> Value:
         """A ring in block RAM, since every flip-flop costs a whole logic cell."""

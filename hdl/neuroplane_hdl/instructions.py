@@ -7,29 +7,47 @@ finishes their sums. The host places every instruction in time, by the latencies
 from amaranth.hdl import signed
 from amaranth.lib import data, enum
 
-from neuroplane_reference.formats import WORD_BITS
+from neuroplane_reference.formats import (
+    DITHER_BITS,
+    LOG_RATE_BIAS,
+    MAX_EXTRA_FRACTION_BITS,
+    OPERAND_HEADROOM_BITS,
+    UPDATE_SHIFT,
+    WORD_BITS,
+)
 
 from .geometry import Geometry, bits_for
 
 WORD = signed(WORD_BITS)
+UPDATE_OPERAND = signed(WORD_BITS - OPERAND_HEADROOM_BITS)
+LOG_RATE_BITS = bits_for(2 * LOG_RATE_BIAS)
+# Only the top bits of the dither word are ever set.
+DITHER_WIDTH = DITHER_BITS + MAX_EXTRA_FRACTION_BITS + 1
+DITHER_SHIFT = UPDATE_SHIFT - DITHER_WIDTH
 
 
-class Opcode(enum.Enum, shape=3):  # type: ignore[call-arg]
-    """What every lane does with its weight w, its error e and the broadcast operand x."""
+class Change(enum.Enum, shape=2):  # type: ignore[call-arg]
+    """What every lane first does to its weight w, with its step s and the broadcast operand u."""
 
-    IDLE = 0
+    NONE = 0
+    UPDATE = 1
+    """w += s * u, where u is local or from the sample before this one."""
+    MOVE = 2
+    """w += s * (w - u), where u is from the sample two before. Steps are fetched, not sent."""
+    STORE = 3
+    """w = x, in the selected lane. Only for the host, whose operand holds still."""
+
+
+class Product(enum.Enum, shape=2):  # type: ignore[call-arg]
+    """What it then does with w, its error e and the operand x. A compact lane does one or other."""
+
+    NONE = 0
     DOT = 1
     """sum += w * x"""
     BACK = 2
     """sum = the previous lane's sum + w * e; the first lane follows the last unless `clear`."""
-    UPDATE = 3
-    """w += e * x"""
-    DISTANCE = 4
-    """sum += (w + x) ** 2; the host negates the data."""
-    MOVE = 5
-    """w += e * (w + x)"""
-    STORE = 6
-    """w = x, in the selected lane."""
+    DISTANCE = 3
+    """sum += (w - x) ** 2"""
 
 
 class Source(enum.Enum, shape=2):  # type: ignore[call-arg]
@@ -45,12 +63,15 @@ class Factor(enum.Enum, shape=2):  # type: ignore[call-arg]
     DERIVATIVE = 1
     """The derivative table's entry for the word in memory."""
     SHARED = 2
+    HALF = 3
 
 
 class Finish(enum.Enum, shape=2):  # type: ignore[call-arg]
     PLAIN = 0
     TABLE = 1
     RECTIFY = 2
+    RELU = 3
+    """Rectified, and clipped to an update's largest operand."""
 
 
 class Target(enum.Enum, shape=3):  # type: ignore[call-arg]
@@ -60,18 +81,24 @@ class Target(enum.Enum, shape=3):  # type: ignore[call-arg]
     """The error of each lane in turn."""
     RESULTS = 3
     NEAREST = 4
-    """The sum competes to be the least, for the position in memory."""
+    """The sum competes to be the least, for the position in memory. The word goes to the lanes'
+    copy of the memory alone, so a unit's pull can lie at the address of its position."""
     VALUE_TABLE = 5
     DERIVATIVE_TABLE = 6
+    GATE = 7
+    """The tile's gate opens if the source, or the difference, is zero, and closes otherwise."""
 
 
-class Shared(enum.Enum, shape=2):  # type: ignore[call-arg]
+class Shared(enum.Enum, shape=3):  # type: ignore[call-arg]
     """The word that the sequencer gives to all tiles."""
 
     SAMPLE = 0
-    RATE = 1
-    INVERSE_SQUARED_RADIUS = 2
-    WINNER = 3
+    SAMPLE_WORD = 1
+    """The sample's word at the first address, throughout."""
+    SCHEDULE = 2
+    WINNER = 4
+    TOTAL = 5
+    """The sums that an earlier operation took in all the tiles, added up and rounded once."""
 
 
 # An instruction lasts `count` cycles, and the next one starts `period` cycles after it.
@@ -88,22 +115,27 @@ SCALAR_FUNCTION = {
     "gain": 1,  # from the format of data to that of errors
     "finish": Finish,
     "target": Target,
-    "clear": 1,  # forget the least sum so far
+    "gated": 1,  # there is no target while the tile's gate is closed
+    "step": 1,  # the word in memory, times the rate, is the step of each lane in turn
+    "clear": 1,  # the last search gives the winner, and a new one begins
 }
 
 
 def lane_instruction(geometry: Geometry) -> data.StructLayout:
-    """Walks `count` weight rows and operands."""
+    """Walks `count` weight rows and operands. A sample's operands start at its first word.
+
+    Until the next instruction, a MOVE walks on through the tile's memory and makes steps of it.
+    """
     return data.StructLayout(
         {
             **_TIMING,
-            "opcode": Opcode,
+            "change": Change,
+            "product": Product,
             "clear": 1,  # start a new sum
-            "local": 1,  # operands come from the tile's memory, not from the sample
-            "bias": 1,  # the final operand is one
-            "windowed": 1,  # rows count from the winner's window
+            "local": 1,  # u, or x if nothing changes, comes from the tile's memory
+            "bias": 1,  # the final operands are one
             "row": bits_for(geometry.lane_depth),
-            "address": geometry.address_bits,
+            "address": bits_for(geometry.tile_depth),
         }
     )
 
@@ -115,7 +147,6 @@ def scalar_instruction(geometry: Geometry) -> data.StructLayout:
             **_TIMING,
             **SCALAR_FUNCTION,
             "chained": 1,  # every sum comes from the last lane, not from each lane in turn
-            "windowed": 1,  # the read address counts from the winner's window
             "shared": Shared,
             "read_address": bits_for(geometry.tile_depth),
             "write_address": bits_for(geometry.tile_depth),
@@ -125,15 +156,19 @@ def scalar_instruction(geometry: Geometry) -> data.StructLayout:
 
 
 def lane_operation(geometry: Geometry) -> data.StructLayout:
+    """Compact lanes take both x and u as `operand`."""
     return data.StructLayout(
         {
-            "opcode": Opcode,
+            "change": Change,
+            "product": Product,
             "clear": 1,
-            "load": 1,  # take a new error
+            "load": 1,  # take a new step and error
             "local": 1,
+            "fetch": 1,  # make a step of the word at `address`
             "row": bits_for(geometry.lane_depth),
             "address": bits_for(geometry.tile_depth),
             "operand": WORD,
+            **({} if geometry.compact else {"update_operand": UPDATE_OPERAND}),
         }
     )
 

@@ -23,6 +23,8 @@ class Registers(wiring.Component):
     status_word: Out(WORD_BITS)
     running: Out(1)
     finished: In(1)
+    copying: In(1)
+    winner: In(WORD_BITS)
     writes: In(STATUS["writes"].width)
     steps_left: In(STATUS["steps_left"].width)
 
@@ -47,6 +49,8 @@ class Registers(wiring.Component):
         m.d.comb += [
             status.writes.eq(self.writes),
             status.running.eq(self.running),
+            status.copying.eq(self.copying),
+            status.winner.eq(self.winner),
             status.steps_left.eq(self.steps_left),
         ]
         counting = register(m, self.running, "counting")

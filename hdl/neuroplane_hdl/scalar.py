@@ -12,7 +12,9 @@ from neuroplane_reference.formats import (
     ERROR_GAIN_BITS,
     FRACTION_BITS,
     GRID_SHIFT,
+    HALF,
     ONE,
+    OPERAND_MAX,
     SQUARE_BITS,
     SUM_BITS,
     TABLE_BITS,
@@ -33,7 +35,7 @@ from .instructions import (
     Target,
     scalar_operation,
 )
-from .pipeline import choose, delays, register, saturated
+from .pipeline import choose, delays, is_any, register, saturated
 from .primitives import Primitives
 from .timing import SHARED_LAG, WRITE_ADDRESS_LAG
 from .timing import ScalarStage as Stage
@@ -50,8 +52,20 @@ def _table_index(value: Value) -> Value:
     return Cat(value[: TABLE_BITS - 1], ~value[TABLE_BITS - 1])
 
 
+def _finished(finish: Any, scaled: Value) -> Value:
+    """Saturated to a word, and rectified if `finish` says so."""
+    # OPERAND_MAX is a run of ones, so no comparator is needed.
+    low, high = (OPERAND_MAX & -OPERAND_MAX).bit_length() - 1, OPERAND_MAX.bit_length()
+    clipped = (finish == Finish.RELU) & (scaled[high:].any() | scaled[low:high].all())
+    negative = is_any(finish, Finish.RECTIFY, Finish.RELU) & scaled[-1]
+    return Mux(negative, 0, Mux(clipped, OPERAND_MAX, saturated(scaled, WORD_BITS)))
+
+
 class ScalarUnit(wiring.Component):
-    """Computes finish(source * factor). Throughput: one operation a cycle."""
+    """Computes finish(source * factor). Throughput: one operation a cycle.
+
+    `total` is at stage COMPETE, `error` at stage WORD, and the writes at stage WRITE.
+    """
 
     def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
         self._derivatives = primitives.table(
@@ -59,7 +73,7 @@ class ScalarUnit(wiring.Component):
         )
         self._values = primitives.table(TABLE_SIZE)
         self._multiplier = primitives.multiplier()
-        self._less = primitives.less
+        self._primitives = primitives
         super().__init__(
             {
                 "operation": In(scalar_operation(geometry)),
@@ -67,8 +81,10 @@ class ScalarUnit(wiring.Component):
                 "stored": In(WORD),
                 "sums": In(signed(SUM_BITS)).array(geometry.lanes),
                 "winner": In(WORD_BITS),
-                "new_error": Out(WORD),
+                "total": Out(signed(SUM_BITS)),
+                "error": Out(WORD),
                 "write": Out(1),
+                "write_lanes": Out(1),
                 "write_address": Out(geometry.address_bits),
                 "write_data": Out(WORD),
                 "result": Out(WORD),
@@ -90,9 +106,9 @@ class ScalarUnit(wiring.Component):
         shared = delays(m, self.operation.shared, "shared", Stage.SUBTRACT, first=SHARED_LAG)
         write_address = self.operation.write_address
 
-        def writes(target: Any) -> Value:
-            wanted = (op[WRITE_ADDRESS_LAG].target == target) & self.selected
-            return register(m, wanted, f"write_{target.name.lower()}")
+        def writes(*targets: Any) -> Value:
+            wanted = is_any(op[WRITE_ADDRESS_LAG].target, *targets) & self.selected
+            return register(m, wanted, f"write_{targets[-1].name.lower()}")
 
         self._address_derivatives(m, op, writes(Target.DERIVATIVE_TABLE))
         total = register(m, Array(self.sums)[op[Stage.SUM].lane], "total")
@@ -109,7 +125,11 @@ class ScalarUnit(wiring.Component):
         source = register(
             m, Mux(in_grid, grid_distance, choose(op[Stage.SOURCE].source, sources)), "source", WORD
         )
-        factors = {Factor.DERIVATIVE: derivatives.data, Factor.SHARED: shared[Stage.SOURCE]}
+        factors = {
+            Factor.DERIVATIVE: derivatives.data,
+            Factor.SHARED: shared[Stage.SOURCE],
+            Factor.HALF: HALF,
+        }
         factor = register(m, choose(op[Stage.SOURCE].factor, factors, ONE), "factor", WORD)
 
         difference = Mux(
@@ -118,10 +138,17 @@ class ScalarUnit(wiring.Component):
             source,
         )
         gained = Mux(op[Stage.SUBTRACT].gain, factor << ERROR_GAIN_BITS, factor)
+        difference = register(m, difference, "difference", WORD)
         m.d.comb += [
-            multiplier.a.eq(register(m, difference, "difference", WORD)),
+            multiplier.a.eq(difference),
             multiplier.b.eq(register(m, gained, "gained", WORD)),
         ]
+
+        is_open = Signal(reset_less=True)
+        with m.If(op[Stage.MULTIPLY].target == Target.GATE):
+            m.d.sync += is_open.eq(difference == 0)
+        with m.If(op[Stage.MULTIPLY].gated & ~is_open):
+            m.d.sync += op[Stage.MULTIPLY + 1].target.eq(Target.NOWHERE)
 
         product = multiplier.product
         nearest_word = product[FRACTION_BITS:].as_signed() + product[FRACTION_BITS - 1]
@@ -134,14 +161,8 @@ class ScalarUnit(wiring.Component):
             ),
             "scaled",
         )
-        negative = (op[Stage.SATURATE].finish == Finish.RECTIFY) & scaled[-1]
-        word = delays(
-            m,
-            register(m, Mux(negative, 0, saturated(scaled, WORD_BITS)), "word", WORD),
-            "word",
-            Stage.FINISH,
-            Stage.WORD,
-        )
+        word = register(m, _finished(op[Stage.SATURATE].finish, scaled), "word", WORD)
+        word = delays(m, word, "word", Stage.FINISH, Stage.WORD)
         index = _table_index(saturated(scaled[ACTIVATION_SHIFT:], TABLE_BITS))
         finished = Mux(
             op[Stage.FINISH].finish == Finish.TABLE, values.read_data, word[Stage.FINISH]
@@ -154,10 +175,12 @@ class ScalarUnit(wiring.Component):
         )
         m.d.comb += [
             values.read_address.eq(register(m, index, "index")),
-            self.new_error.eq(register(m, to_lanes, "to_lanes", WORD)),
+            self.total.eq(total),
+            self.error.eq(to_lanes),
             self.write_data.eq(register(m, finished, "finished", WORD)),
             self.write_address.eq(register(m, write_address, "address")),
             self.write.eq(writes(Target.MEMORY)),
+            self.write_lanes.eq(writes(Target.MEMORY, Target.NEAREST)),
             self.result.eq(register(m, to_results, "to_results", WORD)),
             values.address.eq(self.write_address),
             values.write_data.eq(self.write_data),
@@ -200,7 +223,8 @@ class ScalarUnit(wiring.Component):
             self.nearest.eq(nearest),
         ]
         competing = register(m, op[Stage.SUM].target == Target.NEAREST, "competing")
-        nearer = self._less(candidate.as_value()[WORD_BITS:], nearest.as_value()[WORD_BITS:])
-        # Gates and not a clock enable, which the iCE40's tools would send round a global buffer.
-        taken = (competing & (op[Stage.COMPETE].clear | nearer)).replicate(len(nearest.as_value()))
-        m.d.sync += nearest.eq(candidate.as_value() & taken | nearest.as_value() & ~taken)
+        nearer = self._primitives.less(
+            candidate.as_value()[WORD_BITS:], nearest.as_value()[WORD_BITS:]
+        )
+        taken = competing & (op[Stage.COMPETE].clear | nearer)
+        self._primitives.load(m, nearest.as_value(), candidate.as_value(), taken)

@@ -11,12 +11,17 @@ from .geometry import bits_for
 from .pipeline import register
 from .wire import SETTINGS, word_count
 
-SETTING_WRITE = data.StructLayout({"strobes": word_count(SETTINGS), "data": WORD_BITS})
+
+def _write_layout(layout: data.StructLayout) -> data.StructLayout:
+    return data.StructLayout({"strobes": word_count(layout), "data": WORD_BITS})
 
 
-def decode_setting(m: Module, loader: Any) -> Any:
+SETTING_WRITE = _write_layout(SETTINGS)
+
+
+def decode_setting(m: Module, loader: Any, layout: data.StructLayout = SETTINGS) -> Any:
     """A write to the settings, with one strobe for each of their words."""
-    write, words = Signal(SETTING_WRITE), word_count(SETTINGS)
+    write, words = Signal(_write_layout(layout)), word_count(layout)
     index = loader.offset[: bits_for(words)]
     for word in range(words):
         m.d.comb += write.strobes[word].eq(register(m, loader.write & (index == word), "strobe"))
@@ -24,9 +29,11 @@ def decode_setting(m: Module, loader: Any) -> Any:
     return write
 
 
-def setting(m: Module, write: Any, name: str, width: int | None = None) -> Signal:
+def setting(
+    m: Module, write: Any, name: str, width: int | None = None, layout: data.StructLayout = SETTINGS
+) -> Signal:
     """The low `width` bits of a setting. Logic that is added after this call may change them."""
-    field = SETTINGS[name]
+    field = layout[name]
     value = Signal(width or field.width, name=name, reset_less=True)
     for low in range(0, len(value), WORD_BITS):
         with m.If(write.strobes[(field.offset + low) // WORD_BITS]):

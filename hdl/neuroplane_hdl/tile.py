@@ -1,20 +1,32 @@
 """A tile: a row of lanes that computes a layer in parallel, with its memory and scalar unit."""
 
+from itertools import pairwise
 from typing import Any
 
-from amaranth.hdl import Module, Mux, Signal
+from amaranth.hdl import Module, Mux, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from neuroplane_reference.formats import MAX_EXTRA_FRACTION_BITS, WORD_BITS
+from neuroplane_reference.formats import MAX_EXTRA_FRACTION_BITS, SUM_BITS, WORD_BITS
 
+from .compact_lane import CompactLane
+from .encoder import StepEncoder, step_word
+from .fused_lane import FusedLane
 from .geometry import Geometry, bits_for
-from .instructions import WORD, Opcode, lane_operation, scalar_operation
-from .lane import CONTROL_STAGES, DITHER_WIDTH, Lane, Multiplicand, lane_control
-from .pipeline import choose, delayed, delays, is_any
+from .instructions import (
+    DITHER_WIDTH,
+    LOG_RATE_BITS,
+    UPDATE_OPERAND,
+    WORD,
+    Change,
+    Product,
+    lane_operation,
+    scalar_operation,
+)
+from .pipeline import delayed, delays, register
 from .primitives import Primitives
 from .scalar import ScalarUnit, candidate_layout
-from .timing import OPERAND_LAG, LaneStage
+from .timing import OPERAND_LAG, Latencies, ScalarStage
 
 
 def broadcast(geometry: Geometry) -> data.StructLayout:
@@ -24,6 +36,7 @@ def broadcast(geometry: Geometry) -> data.StructLayout:
             "lanes": lane_operation(geometry),
             "scalar": scalar_operation(geometry),
             "dither": DITHER_WIDTH,
+            "log_rate": LOG_RATE_BITS,
             "extra_fraction_bits": bits_for(MAX_EXTRA_FRACTION_BITS + 1),
             "selected_lanes": geometry.lanes,
         }
@@ -33,13 +46,15 @@ def broadcast(geometry: Geometry) -> data.StructLayout:
 class Tile(wiring.Component):
     """Lanes form a systolic row: each takes operand and control a cycle after the one before.
 
-    Stage 0 of an operation comes `geometry.wire_cycles` after it is presented.
+    Stage 0 of an operation comes `geometry.wire_cycles` after it is presented. `total` is the
+    sum that the scalar unit takes, a cycle after stage COMPETE.
     """
 
     def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
-        self._geometry = geometry
-        self._lanes = [Lane(geometry, primitives) for _ in range(geometry.lanes)]
-        self._scalar = ScalarUnit(geometry, primitives)
+        self._geometry, self._latencies = geometry, Latencies(geometry)
+        lane = CompactLane if geometry.compact else FusedLane
+        self._lanes = [lane(geometry, primitives) for _ in range(geometry.lanes)]
+        self._scalar, self._encoder = ScalarUnit(geometry, primitives), StepEncoder()
         # One memory, held twice so that both engines can read it while it is written.
         self._for_lanes = primitives.ram(WORD_BITS, geometry.tile_depth)
         self._for_scalar = primitives.ram(WORD_BITS, geometry.tile_depth)
@@ -50,12 +65,14 @@ class Tile(wiring.Component):
                 "winner": In(WORD_BITS),
                 "result": Out(WORD),
                 "nearest": Out(candidate_layout(geometry)),
+                "total": Out(signed(SUM_BITS)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.scalar = scalar = self._scalar
+        m.submodules.encoder = encoder = self._encoder
         m.submodules.for_lanes = for_lanes = self._for_lanes
         m.submodules.for_scalar = for_scalar = self._for_scalar
         issued = self.broadcast
@@ -64,15 +81,16 @@ class Tile(wiring.Component):
             return delayed(m, value, name, self._geometry.wire_cycles)
 
         op, dither = arrived(issued.lanes, "op"), arrived(issued.dither, "dither")
-        extra_fraction_bits = arrived(issued.extra_fraction_bits, "extra_fraction_bits")
         selected = arrived(Mux(self.selected, issued.selected_lanes, 0), "lane_selected")
 
-        for memory in (for_lanes, for_scalar):
+        for memory, write in ((for_lanes, scalar.write_lanes), (for_scalar, scalar.write)):
             m.d.comb += [
                 memory.address.eq(scalar.write_address),
-                memory.write.eq(scalar.write),
+                memory.write.eq(write),
                 memory.write_data.eq(scalar.write_data),
             ]
+        fetched = Mux(delayed(m, op.fetch, "fetch", ScalarStage.STORED), for_lanes.read_data, 0)
+        sent = delayed(m, scalar.operation.step, "step", ScalarStage.STORED)
         m.d.comb += [
             for_lanes.read_address.eq(op.address),
             for_scalar.read_address.eq(scalar.operation.read_address),
@@ -80,64 +98,64 @@ class Tile(wiring.Component):
             scalar.selected.eq(arrived(self.selected, "tile_selected")),
             scalar.winner.eq(arrived(self.winner, "tile_winner")),
             scalar.stored.eq(for_scalar.read_data),
+            encoder.error.eq(Mux(sent, for_scalar.read_data, fetched)),
+            encoder.log_rate.eq(arrived(issued.log_rate, "log_rate")),
             self.result.eq(scalar.result),
             self.nearest.eq(scalar.nearest),
+            self.total.eq(register(m, scalar.total, "partial")),
         ]
 
-        local = delayed(m, op.local, "local", OPERAND_LAG)
-        shift = delayed(
-            m, Mux(op.opcode == Opcode.UPDATE, extra_fraction_bits, 0), "shift", OPERAND_LAG
-        )
-        operand = Mux(local, for_lanes.read_data.as_signed(), op.operand) >> shift
-        last_lane = len(self._lanes) - 1
-        operands = delays(m, operand, "operand", LaneStage.OPERAND + last_lane, first=OPERAND_LAG)
-        control = delays(
-            m, self._decode(m, op), "control", max(CONTROL_STAGES.values()) + last_lane
-        )
-        ring_opens = delayed(
-            m, (op.opcode == Opcode.BACK) & op.clear, "ring_opens", CONTROL_STAGES["clear"]
-        )
-
-        for index, lane in enumerate(self._lanes):
+        feed = self._feed_compact if self._geometry.compact else self._feed_fused
+        operand, error = feed(m, op, arrived(issued.extra_fraction_bits, "extra_fraction_bits"))
+        operand, error = register(m, operand, "operand", WORD), register(m, error, "error", WORD)
+        lanes = self._lanes
+        carried = delayed(m, lanes[-1].sum, "round", self._latencies.ring - len(lanes))
+        for index, lane in enumerate(lanes):
             m.submodules[f"lane_{index}"] = lane
-            for name, stage in CONTROL_STAGES.items():
-                # One delay line of rows serves both reading and writing.
-                field = "read_row" if name == "write_row" else name
-                m.d.comb += lane.control[name].eq(control[stage + index][field])
             m.d.comb += [
-                lane.operand.eq(operands[LaneStage.OPERAND + index]),
-                lane.new_error.eq(scalar.new_error),
+                lane.operand.eq(operand),
+                lane.new_error.eq(error),
                 lane.dither.eq(dither),
                 lane.selected.eq(selected[index]),
-                lane.previous_sum.eq(self._lanes[index - 1].sum),
+                lane.previous_sum.eq(carried),
                 scalar.sums[index].eq(lane.sum),
             ]
-        # Sums that run across the lanes form a ring, which only the first lane can break.
-        with m.If(ring_opens):
-            m.d.comb += self._lanes[0].control.clear.eq(1)
+            operand, carried = lane.next_operand, lane.sum
+        self._control(m, op)
         return m
 
-    def _decode(self, m: Module, op: Any) -> Any:
-        control = Signal(lane_control(self._geometry))
-        changes = is_any(op.opcode, Opcode.UPDATE, Opcode.MOVE)
-        writes = changes | (op.opcode == Opcode.STORE)
-        multiplicands = {
-            Opcode.DOT: Multiplicand.WEIGHT,
-            Opcode.BACK: Multiplicand.ERROR,
-            Opcode.UPDATE: Multiplicand.ERROR,
-            Opcode.DISTANCE: Multiplicand.OPERAND,
-            Opcode.MOVE: Multiplicand.ERROR,
-        }
-        m.d.comb += [
-            control.read_row.eq(op.row),
-            control.add_weight.eq(is_any(op.opcode, Opcode.BACK, Opcode.DISTANCE, Opcode.MOVE)),
-            control.load.eq(op.load),
-            control.multiplicand.as_value().eq(choose(op.opcode, multiplicands)),
-            control.keep_weight.eq(changes),
-            control.store.eq(op.opcode == Opcode.STORE),
-            control.dithered.eq(changes),
-            control.clear.eq(writes | (op.clear & (op.opcode != Opcode.BACK))),
-            control.across.eq(op.opcode == Opcode.BACK),
-            control.write.eq(writes),
-        ]
-        return control
+    def _operand(self, m: Module, local: Value, shared: Value, name: str, lag: int = 0) -> Value:
+        chosen = delayed(m, local, name, OPERAND_LAG + lag)
+        return Mux(chosen, self._for_lanes.read_data.as_signed(), shared)
+
+    def _feed_compact(self, m: Module, op: Any, extra_bits: Value) -> tuple[Value, Value]:
+        """The first lane's operand and every lane's error, a cycle before they are due."""
+        shift = Mux(delayed(m, op.change == Change.UPDATE, "updating", OPERAND_LAG), extra_bits, 0)
+        step = step_word(register(m, self._encoder.negative, "negative"), self._encoder.power)
+        return self._operand(m, op.local, op.operand, "local") >> shift, self._scalar.error | step
+
+    def _feed_fused(self, m: Module, op: Any, extra_bits: Value) -> tuple[Value, Value]:
+        """The same, and feeds the updates too."""
+        update = self._operand(m, op.local, op.update_operand, "local_update")
+        update = update[: UPDATE_OPERAND.width].as_signed() >> extra_bits
+        m.d.comb += self._lanes[0].update_operand.eq(register(m, update, "update_operand"))
+        for lane, following in pairwise(self._lanes):
+            m.d.comb += following.update_operand.eq(lane.next_update_operand)
+        for lane in self._lanes:
+            m.d.comb += lane.new_negative.eq(self._encoder.negative)
+            m.d.comb += lane.new_power.eq(self._encoder.power)
+        local, lag = op.local & (op.change == Change.NONE), self._latencies.product_lag
+        return self._operand(m, local, op.operand, "local", lag), self._scalar.error
+
+    def _control(self, m: Module, op: Any) -> None:
+        """One delay line for each decoded signal serves every stage of every lane."""
+        lanes, controls = self._lanes, self._lanes[0].CONTROLS
+        for signal, value in lanes[0].decode(op).items():
+            stages = {name: stage for name, (of, stage) in controls.items() if of == signal}
+            line = delays(m, value, signal, max(stages.values()) + len(lanes) - 1)
+            for name, stage in stages.items():
+                m.d.comb += [lane.control[name].eq(line[stage + n]) for n, lane in enumerate(lanes)]
+        # Sums that run across the lanes form a ring, which only the first lane can break.
+        opens = (op.product == Product.BACK) & op.clear
+        with m.If(delayed(m, opens, "ring_opens", controls["clear"][1])):
+            m.d.comb += lanes[0].control.clear.eq(1)

@@ -11,7 +11,7 @@ from amaranth.lib import data
 from neuroplane_reference.formats import WORD_BITS
 
 MAGIC = 0x504E
-VERSION = 1
+VERSION = 2
 BAUD = 3_000_000
 
 # SLIP framing (RFC 1055).
@@ -55,7 +55,7 @@ class Space(IntEnum):
     SCHEDULE = 5
     DATA = 6
     RESULTS = 7
-    WINDOWS = 8
+    SNAPSHOT = 8
     # The rest are inside the tiles.
     WEIGHTS = 12
     TILE_MEMORY = 13
@@ -86,9 +86,12 @@ STATUS = data.StructLayout(
         "program_depth": 32,
         "data_words": 32,
         "transfer_words": 32,
+        "compact": 16,
+        "winner": 16,  # the position that the latest run ended with
         "clock_hz": 32,  # 0 in the simulator
         "writes": 16,  # the number that the next write must carry
         "running": 16,
+        "copying": 16,  # a snapshot is under way
         "steps_left": 32,
         "cycles": 48,  # of the latest run
     }
@@ -110,8 +113,12 @@ SETTINGS = data.StructLayout(
         "last_stage": 16,
         "stage_steps": 32,
         "stage_steps_left": 32,
+        "frozen": 16,  # a bit for each of the first two steps: it changes no weight
+        "winner": 16,
     }
 )
+
+SNAPSHOT = data.StructLayout({"address": 32, "last_row": 16})
 
 MIN_STEP_CYCLES = 24
 

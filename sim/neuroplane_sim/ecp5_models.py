@@ -1,4 +1,4 @@
-"""Verilog models of the ECP5's DP16KD and MULT18X18D, which Yosys does not supply.
+"""Verilog models of the ECP5's DP16KD, MULT18X18D and CCU2C.
 
 They cover only the modes that the design uses, and stop the simulation on any other.
 """
@@ -91,4 +91,22 @@ module MULT18X18D #(
 endmodule
 """
 
-ECP5_MODELS = _RAM + _MULTIPLIER
+_CARRY = """
+module CCU2C #(
+  parameter [15:0] INIT0 = 0, INIT1 = 0,
+  parameter INJECT1_0 = "YES", INJECT1_1 = "YES"
+) (
+  input CIN, A0, B0, C0, D0, A1, B1, C1, D1,
+  output S0, S1, COUT
+);
+  initial
+    if (INJECT1_0 != "NO" || INJECT1_1 != "NO") $fatal(1, "CCU2C: unsupported injection");
+
+  wire first = INIT0[{D0, C0, B0, A0}], second = INIT1[{D1, C1, B1, A1}];
+  wire between = first ? CIN : INIT0[{2'b0, B0, A0}];
+  assign {S1, S0} = {second ^ between, first ^ CIN};
+  assign COUT = second ? between : INIT1[{2'b0, B1, A1}];
+endmodule
+"""
+
+ECP5_MODELS = _RAM + _MULTIPLIER + _CARRY

@@ -1,37 +1,34 @@
 """The driver of the gateware, on a board or in the simulator."""
 
 import logging
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import fields
-from itertools import groupby
+from dataclasses import dataclass, fields
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 
-from neuroplane.errors import DeviceError
+from neuroplane.devices.base import Advance, Device, unwatched
+from neuroplane.errors import CapacityError, DeviceError
 from neuroplane_hdl import wire
 from neuroplane_hdl.geometry import Geometry
 from neuroplane_hdl.wire import Space
-from neuroplane_reference import sampling
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJob, ScoreJob
-from neuroplane_reference.shuffle import counter_at, visits
+from neuroplane_reference.shuffle import visits
 
-from ..base import Advance, Device, unwatched
 from .compiler.hebbian import compile_hebbian
-from .compiler.maps import compile_map, compile_search, units_at
+from .compiler.maps import compile_map, compile_search, positions, units_at
 from .compiler.networks import compile_forward, compile_network
-from .compiler.program import Program, compile_echo
+from .compiler.program import NO_LIMIT, Program, compile_echo
 from .link import Link
+from .run import LONGEST_RUN, Run, naps, position, shuffled_order, switch
+from .snapshots import Snapshots, await_snapshot
+from .transfers import array_transfers
 
 _log = logging.getLogger("neuroplane.device")
-
-_LONGEST_RUN = 1 << 31
-_LONGEST_NAP_SECONDS = 0.02
-_STUCK_SECONDS = 20
 
 _COMPILERS: dict[type, Callable[[Any, int, Geometry], Program]] = {
     NetworkJob: compile_network,
@@ -41,26 +38,38 @@ _COMPILERS: dict[type, Callable[[Any, int, Geometry], Program]] = {
 }
 
 
-def _lane_ranges(addresses: Indices) -> Iterator[tuple[int, int, Indices]]:
-    """For each lane in use: its lowest address, the words up to its highest, and which are its."""
-    lanes = addresses >> wire.ARRAY_ADDRESS["lane"].offset
-    for lane in np.unique(lanes):
-        held = np.flatnonzero(lanes == lane)
-        low = int(addresses[held].min())
-        yield low, int(addresses[held].max()) - low + 1, held
+@dataclass(frozen=True)
+class _Loaded:
+    job: Job
+    restarts: int
+    program: Program
+    table: Words
 
 
-def _position(job: Job, step: int) -> dict[str, int]:
-    """The settings that put the dither and the schedule where they are at `step`."""
-    schedule = job.schedule
-    return {
-        "dither_key": sampling.dither_key(job.seed, step),
-        "extra_fraction_bits": schedule.extra_fraction_bits,
-        "stage": schedule.stages(step, step + 1)[0],
-        "last_stage": len(schedule.rates) - 1,
-        "stage_steps": schedule.stage_steps,
-        "stage_steps_left": schedule.stage_steps - step % schedule.stage_steps,
-    }
+@dataclass(frozen=True)
+class LinkLoad:
+    """The words in each transfer of a job."""
+
+    upload: list[int]
+    """Its program and first weights."""
+    checkpoint: list[int]
+    overlapped: bool
+    """Whether a checkpoint is read while training goes on."""
+
+
+def _winner(program: Program, checkpoint: Words) -> int:
+    """A map's checkpoint ends with a grid row and column, which the array holds as a position."""
+    if program.grid is None:
+        return 0
+    row, column = checkpoint[0, -2:].tolist()
+    return int(positions(program.grid)[row * program.grid.columns + column])
+
+
+def _with_winner(program: Program, words: Words, winner: int) -> Words:
+    if program.grid is None:
+        return words
+    unit = units_at(program.grid, np.array([winner], np.uint16).view(np.int16))
+    return np.column_stack([words, *divmod(unit, program.grid.columns)]).astype(np.int16)
 
 
 class ArrayDevice(Device):
@@ -70,16 +79,18 @@ class ArrayDevice(Device):
         self.name, self.link = name, link
         self.resources = ExitStack()
         self._cycles = self.stalled_cycles = 0
-        self._loaded: tuple[Job, int, Program] | None = None
+        self._loaded: _Loaded | None = None
         self._resident: Words | None = None
         self._contents: dict[Space, dict[int, Words]] = {}
         self._said_streamed = False
+        self._stops = 0
+        self._may_be_copying = True
 
         status = link.greet()
+        status["compact"] = bool(status["compact"])
+        sizes: dict[str, Any] = {field.name: status[field.name] for field in fields(Geometry)}
         try:
-            self.geometry = Geometry(
-                **{field.name: status[field.name] for field in fields(Geometry)}
-            )
+            self.geometry = Geometry(**sizes)
         except ValueError as error:
             raise DeviceError(f"{name} reports an impossible array: {error}") from error
         self.clock_hz = status["clock_hz"]
@@ -94,21 +105,52 @@ class ArrayDevice(Device):
     def train(
         self, job: Job, weights: Words, start: int, stop: int, advance: Advance = unwatched
     ) -> Words:
-        program = self._load(job, len(weights))
+        loaded = self._load(job, len(weights))
+        program, trained = loaded.program, []
         at_once = len(program.weight_addresses)
-        trained = []
         for first in range(0, len(weights), at_once):
             turn = weights[first : first + at_once]
-            addresses = program.weight_addresses[: len(turn)].ravel()
-            resident, self._resident = self._resident, None
-            if resident is None or not np.array_equal(resident, turn):
-                self._write_weights(addresses, turn.ravel())
-            for steps in self._run_steps(job, program, start, stop):
-                advance(steps * len(turn) / len(weights))
-            self._resident = self._read_weights(addresses).reshape(turn.shape)
-            trained.append(self._resident)
-        self._confirm()
+            addresses, words = self._put(program, turn)
+
+            def report(steps: float, share: float = len(turn) / len(weights)) -> None:
+                advance(steps * share)
+
+            winner = self._run_steps(loaded, start, stop, _winner(program, turn), report)
+            self._resident = self._read_words(addresses).reshape(words.shape)
+            trained.append(_with_winner(program, self._resident, winner))
+        self.link.confirm()
         return np.concatenate(trained)
+
+    def checkpoints(
+        self,
+        job: Job,
+        weights: Words,
+        start: int,
+        stops: Sequence[int],
+        advance: Advance = unwatched,
+    ) -> Iterator[Words]:
+        """Runs ahead, unless the caller turns out to need the device between two checkpoints."""
+        done = 0
+        if stops and stops[0] <= start:
+            yield weights
+            done = 1
+        rising = all(0 < b - a < LONGEST_RUN for a, b in pairwise([start, *stops[done:]]))
+        ahead = 0
+
+        def report(steps: float) -> None:
+            nonlocal ahead
+            ahead += int(steps)
+            advance(steps)
+
+        if rising and len(stops) - done > 1:
+            for reached in self._run_ahead(job, weights, [start, *stops[done:]], report):
+                ahead -= stops[done] - start
+                weights, start, done, stopped = reached, stops[done], done + 1, self._stops
+                yield weights
+                if self._stops != stopped:
+                    advance(-ahead)
+                    break
+        yield from super().checkpoints(job, weights, start, stops[done:], advance)
 
     def forward(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
         program = compile_forward(network, layer, self.geometry)
@@ -123,59 +165,127 @@ class ArrayDevice(Device):
         program = compile_echo(self.geometry)
         self._install(program)
         order = {"rows": self.geometry.data_words, "shuffle_counter": address}
-        sum(self._run(program, count, 1, order))
+        self._finish(Run(self.link, program, count, 1, order))
         return self.link.read(wire.address(Space.RESULTS), count)
 
     def time_steps(self, job: Job, restarts: int, steps: int) -> int:
         """The cycles that `steps` take. They do not depend on the weights, so none are loaded."""
-        program, before = self._load(job, restarts), self._cycles
+        loaded, before = self._load(job, restarts), self._cycles
         self._resident = None
-        sum(self._run_steps(job, program, 0, steps))
-        return (self._cycles - before) * -(-restarts // len(program.weight_addresses))
+        self._run_steps(loaded, 0, steps, 0, unwatched)
+        return (self._cycles - before) * -(-restarts // len(loaded.program.weight_addresses))
 
-    def transfers(self, job: Job, restarts: int) -> tuple[list[int], list[int]]:
-        """The words in each piece of the program, and of one checkpoint."""
-        program = self._compile(job, restarts)
-        lanes = _lane_ranges(program.weight_addresses[:restarts].ravel())
-        return [words.size for words in program.loads.values()], [count for _, count, _ in lanes]
+    def link_load(self, job: Job, restarts: int) -> LinkLoad:
+        loaded = self._prepare(job, restarts)
+        addresses = loaded.program.weight_addresses[:restarts].ravel()
+        direct, snapshots = array_transfers(addresses), self._snapshots(loaded)
+        upload = [words.size for words in loaded.program.loads.values()]
+        checkpoint = [each.count for each in (snapshots.transfers if snapshots else direct)]
+        return LinkLoad(upload + [each.count for each in direct], checkpoint, bool(snapshots))
 
     def forget(self) -> None:
         """Stops any run, and counts on nothing that was loaded before."""
         self._loaded = self._resident = None
         self._contents.clear()
-        self._switch(running=False)
+        self._stop()
 
     def close(self) -> None:
         self.resources.close()
 
     def _compile(self, job: Job, restarts: int) -> Program:
-        return _COMPILERS[type(job)](job, restarts, self.geometry)
+        program = _COMPILERS[type(job)](job, restarts, self.geometry)
+        row_words = job.rows.shape[1] + len(program.extra_columns)
+        if min(len(job.rows), program.lateness + 1) * row_words > self.geometry.data_words:
+            raise CapacityError(
+                f"{self.name} must hold {program.lateness + 1} rows of {row_words} words at once, "
+                f"and has room for {self.geometry.data_words} words. {NO_LIMIT}"
+            )
+        return program
+
+    def _prepare(self, job: Job, restarts: int) -> _Loaded:
+        if self._loaded and (self._loaded.job, self._loaded.restarts) == (job, restarts):
+            return self._loaded
+        program = self._compile(job, restarts)
+        return _Loaded(job, restarts, program, program.table(job.rows))
+
+    def _load(self, job: Job, restarts: int) -> _Loaded:
+        # An interrupted program may have left a run going.
+        self._stop()
+        loaded = self._prepare(job, restarts)
+        if loaded is not self._loaded:
+            self._install(loaded.program)
+            if loaded.table.size <= self.geometry.data_words:
+                self._write_rows(loaded.table)
+            elif not self._said_streamed:
+                self._said_streamed = True
+                _log.warning(
+                    f"The table has {loaded.table.size:,} words and {self.name} holds "
+                    f"{self.geometry.data_words:,}, so it is streamed in every epoch. That is "
+                    "slower, and gives the same result."
+                )
+            self._loaded = loaded
+        return loaded
+
+    def _snapshots(self, loaded: _Loaded) -> Snapshots | None:
+        """None unless there is room for some, and they would hold all that a run changes."""
+        addresses = loaded.program.weight_addresses
+        if loaded.restarts > len(addresses) or isinstance(loaded.job, ScoreJob):
+            return None
+        addresses = addresses[: loaded.restarts].ravel()
+        snapshots = Snapshots(self.link, self.geometry, addresses, loaded.table.size)
+        return snapshots if snapshots.slots > 0 else None
+
+    def _run_ahead(
+        self, job: Job, weights: Words, steps: list[int], advance: Advance
+    ) -> Iterator[Words]:
+        """The checkpoints at all but the first of `steps`, or none if there can be no snapshots."""
+        loaded = self._load(job, len(weights))
+        if (snapshots := self._snapshots(loaded)) is None:
+            return
+        program, row_words = loaded.program, loaded.table.shape[1]
+        _, words = self._put(program, weights)
+        self._may_be_copying = True
+
+        def launch(start: int, stop: int, last: Run | None) -> Run:
+            settings = shuffled_order(job, start) | position(job, program, start)
+            settings["winner"] = last.winner if last else _winner(program, weights)
+            return Run(self.link, program, stop - start, row_words, settings)
+
+        for run, trained in snapshots.train_through(
+            list(pairwise(steps)), launch, advance, words.ravel()
+        ):
+            self.link.confirm()
+            self._count(run)
+            yield _with_winner(program, trained.reshape(words.shape), run.winner)
 
     def _apply(self, program: Program, weights: Words, rows: Words, outputs: int) -> Words:
         """Runs a program that changes no weights, and gathers its results for each row."""
         self._install(program)
         addresses = program.weight_addresses[0]
-        self._write_weights(addresses, weights[: len(addresses)])
+        self._write_words(addresses, weights[: len(addresses)])
         most = min(
             self.geometry.transfer_words // outputs, self.geometry.data_words // rows.shape[1]
         )
         results = np.empty((len(rows), outputs), np.int16)
         for first in range(0, len(rows), most):
             batch = rows[first : first + most]
-            self._write_rows(program, batch)
-            sum(self._run(program, len(batch), rows.shape[1], {"rows": len(batch)}))
+            self._write_rows(program.table(batch))
+            self._finish(Run(self.link, program, len(batch), rows.shape[1], {"rows": len(batch)}))
             words = self.link.read(wire.address(Space.RESULTS), len(batch) * outputs)
             results[first : first + most] = words.reshape(-1, outputs)
-        self._confirm()
+        self.link.confirm()
         return results
 
-    def _confirm(self) -> None:
-        """A device that has been reset still answers reads, but refuses the next write."""
-        self._switch(running=False)
+    def _stop(self) -> None:
+        self._stops += 1
+        if self._may_be_copying:
+            await_snapshot(self.link)
+            self._may_be_copying = False
+        switch(self.link, running=False)
 
     def _install(self, program: Program) -> None:
         self._loaded = self._resident = None
-        self._switch(running=False)
+        self._stop()
         for space, loads in groupby(
             sorted(program.loads.items()), lambda load: load[0] >> wire.SPACE_SHIFT
         ):
@@ -193,97 +303,67 @@ class ArrayDevice(Device):
         if space not in (Space.WEIGHTS, Space.TILE_MEMORY):
             self._contents[space] = loads
 
-    def _write_rows(self, program: Program, rows: Words) -> None:
-        self._fill(
-            Space.DATA, {wire.address(Space.DATA): -rows if program.negated_rows else rows.copy()}
-        )
+    def _write_rows(self, table: Words) -> None:
+        self._fill(Space.DATA, {wire.address(Space.DATA): table})
 
-    def _switch(self, running: bool) -> None:
-        self.link.write(wire.address(Space.CONTROL), np.array([running], np.int16))
+    def _put(self, program: Program, turn: Words) -> tuple[Indices, Words]:
+        """Loads these restarts unless they are there, and gives their addresses and words."""
+        addresses = program.weight_addresses[: len(turn)]
+        resident, self._resident, words = self._resident, None, turn[:, : addresses.shape[1]]
+        if resident is None or not np.array_equal(resident, words):
+            self._write_words(addresses.ravel(), words.ravel())
+        return addresses.ravel(), words
 
-    def _holds(self, job: Job) -> bool:
-        return job.rows.size <= self.geometry.data_words
+    def _write_words(self, addresses: Indices, words: Words) -> None:
+        for transfer in array_transfers(addresses):
+            image = np.zeros(transfer.count, np.int16)
+            image[transfer.offsets] = words[transfer.held]
+            self.link.write(transfer.address, image)
 
-    def _load(self, job: Job, restarts: int) -> Program:
-        # An interrupted program may have left a run going.
-        self._switch(running=False)
-        if self._loaded is not None and self._loaded[:2] == (job, restarts):
-            return self._loaded[2]
-        program = self._compile(job, restarts)
-        self._install(program)
-        stages = np.stack([job.schedule.rates, job.schedule.inverse_squared_radii], axis=1)
-        self.link.write(wire.address(Space.SCHEDULE), stages)
-        if self._holds(job):
-            self._write_rows(program, job.rows)
-        elif not self._said_streamed:
-            self._said_streamed = True
-            _log.warning(
-                f"The table has {job.rows.size:,} words and {self.name} holds "
-                f"{self.geometry.data_words:,}, so it is streamed in every epoch. That is slower, "
-                "and gives the same result."
-            )
-        self._loaded = job, restarts, program
-        return program
+    def _read_words(self, addresses: Indices) -> Words:
+        words = np.empty(len(addresses), np.int16)
+        for each in array_transfers(addresses):
+            words[each.held] = self.link.read(each.address, each.count)[each.offsets]
+        return words
 
-    def _write_weights(self, addresses: Indices, weights: Words) -> None:
-        for low, count, held in _lane_ranges(addresses):
-            image = np.zeros(count, np.int16)
-            image[addresses[held] - low] = weights[held]
-            self.link.write(low, image)
+    def _stretches(
+        self, loaded: _Loaded, start: int, stop: int
+    ) -> Iterator[tuple[int, int, dict[str, int]]]:
+        """For each run: its first step, how many, and its order. Streams its rows if need be."""
+        job, table, late = loaded.job, loaded.table, loaded.program.lateness
+        if table.size <= self.geometry.data_words:
+            for step in range(start, stop, LONGEST_RUN):
+                yield step, min(LONGEST_RUN, stop - step), shuffled_order(job, step)
+            return
+        # A run meets some samples that only the next one learns from.
+        most, met = self.geometry.data_words // table.shape[1] - late, np.empty(0, np.int64)
+        for step, visited in visits(job.seed, len(table), start, stop + late, most):
+            first, met = step - len(met), np.append(met, visited)
+            if (steps := len(met) - late) > 0:
+                self._write_rows(table[met])
+                yield first, steps, {"rows": len(met)}
+                met = met[steps:]
 
-    def _read_weights(self, addresses: Indices) -> Words:
-        weights = np.empty(len(addresses), np.int16)
-        for low, count, held in _lane_ranges(addresses):
-            weights[held] = self.link.read(low, count)[addresses[held] - low]
-        return weights
+    def _run_steps(
+        self, loaded: _Loaded, start: int, stop: int, winner: int, advance: Advance
+    ) -> int:
+        """Returns the winner that a map goes on with."""
+        program, row_words = loaded.program, loaded.table.shape[1]
+        for step, steps, order in self._stretches(loaded, start, stop):
+            settings = order | position(loaded.job, program, step) | {"winner": winner}
+            run = Run(self.link, program, steps, row_words, settings)
+            self._finish(run, advance)
+            winner = run.winner
+        return winner
 
-    def _run_steps(self, job: Job, program: Program, start: int, stop: int) -> Iterator[int]:
-        """Yields numbers of steps as they are done."""
-        rows, row_words = job.rows.shape
-        if self._holds(job):
-            for step in range(start, stop, _LONGEST_RUN):
-                order = {
-                    "rows": rows,
-                    "shuffled": 1,
-                    "shuffle_counter": counter_at(job.seed, rows, step),
-                    "shuffle_key": sampling.shuffle_key(job.seed, step // rows),
-                }
-                steps = min(_LONGEST_RUN, stop - step)
-                yield from self._run(program, steps, row_words, order | _position(job, step))
-        else:
-            most = self.geometry.data_words // row_words
-            for step, visited in visits(job.seed, rows, start, stop, most):
-                self._write_rows(program, job.rows[visited])
-                order = {"rows": len(visited)}
-                yield from self._run(program, len(visited), row_words, order | _position(job, step))
+    def _finish(self, run: Run, advance: Advance = unwatched) -> None:
+        for _ in naps():
+            if steps := run.poll():
+                advance(steps)
+            if run.done:
+                break
+        self._count(run)
 
-    def _run(
-        self, program: Program, steps: int, row_words: int, settings: dict[str, int]
-    ) -> Iterator[int]:
-        settings = settings | {
-            "steps": steps,
-            "step_cycles": program.step_cycles,
-            "row_words": row_words,
-            "shuffle_mask": sampling.shuffle_mask(settings["rows"]),
-        }
-        packed = np.frombuffer(wire.pack(wire.SETTINGS, settings), "<i2")
-        self.link.write(wire.address(Space.SETTINGS), packed)
-        self._switch(running=True)
-
-        began = moved = time.monotonic()
-        left = steps
-        while (status := self.link.status())["running"]:
-            now = time.monotonic()
-            if status["steps_left"] < left:
-                yield left - status["steps_left"]
-                left, moved = status["steps_left"], now
-            elif now - moved > _STUCK_SECONDS:
-                raise DeviceError(f"{self.name} answers, but its run has stopped advancing")
-            time.sleep(min(_LONGEST_NAP_SECONDS, (now - began) / 8))
-        # The counters were still moving while the last reply was put together.
-        status = self.link.status()
-        if status["cycles"] < steps * program.step_cycles:
-            raise DeviceError(f"{self.name} has been reset in the middle of a run")
-        self._cycles += status["cycles"]
-        self.stalled_cycles += status["cycles"] - steps * program.step_cycles
-        yield left
+    def _count(self, run: Run) -> None:
+        self._cycles += run.cycles
+        self.stalled_cycles += run.stalled_cycles

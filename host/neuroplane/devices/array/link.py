@@ -56,7 +56,7 @@ class Link:
     def __init__(
         self, port: Any, name: str, patience: float = 3.0, first_wait: float = 0.04
     ) -> None:
-        self._port, self._name, self._patience = port, name, patience
+        self._port, self.name, self._patience = port, name, patience
         self._first_wait = first_wait
         self._most_words = wire.most_words(_SMALLEST_BUFFER)
         # Random, so that no reply left over from an earlier program can pass for a new one.
@@ -71,7 +71,7 @@ class Link:
         magic, version = self.read(wire.address(Space.STATUS), 2).view("<u2").tolist()
         if (magic, version) != (wire.MAGIC, wire.VERSION):
             raise DeviceError(
-                f"the bitstream on {self._name} is of another version: it speaks protocol "
+                f"the bitstream on {self.name} is of another version: it speaks protocol "
                 f"{version}, "
                 f"and this program {wire.VERSION}. Run `neuroplane flash BOARD`"
             )
@@ -99,6 +99,14 @@ class Link:
             self._request(self._writes, Command.WRITE, address + first, len(piece), piece.tobytes())
             self._writes = (self._writes + 1) % wire.NUMBERS
 
+    def write_fields(self, space: Space, layout: Any, fields: dict[str, int]) -> None:
+        self.write(wire.address(space), np.frombuffer(wire.pack(layout, fields), "<i2"))
+
+    def confirm(self) -> None:
+        """A device that has been reset still answers reads, but refuses even a write of nothing."""
+        self._request(self._writes, Command.WRITE, wire.address(Space.CONTROL), 0)
+        self._writes = (self._writes + 1) % wire.NUMBERS
+
     def close(self) -> None:
         self._port.close()
 
@@ -122,12 +130,12 @@ class Link:
                 wait = min(1.5 * wait, _LONGEST_WAIT_FACTOR * self._first_wait)
         except (serial.SerialException, OSError) as error:
             raise DeviceError(
-                f"the connection to {self._name} broke; is its cable in? ({error})"
+                f"the connection to {self.name} broke; is its cable in? ({error})"
             ) from error
         if self._answered:
-            raise DeviceError(f"{self._name} has stopped answering. Check its cable and its power")
+            raise DeviceError(f"{self.name} has stopped answering. Check its cable and its power")
         raise DeviceError(
-            f"{self._name} does not answer. Check that it is the board's port, and load the "
+            f"{self.name} does not answer. Check that it is the board's port, and load the "
             "bitstream with `neuroplane flash BOARD`"
         )
 
@@ -153,6 +161,6 @@ class Link:
                     return body
                 for refusal, meaning in refusals.items():
                     if message == wire.REPLY_HEADER.pack(number, refusal):
-                        raise DeviceError(f"{self._name} {meaning}")
+                        raise DeviceError(f"{self.name} {meaning}")
             if late:
                 return None

@@ -1,7 +1,12 @@
-"""A map on the array: its units are dealt out over all the lanes of all the tiles."""
+"""A map on the array: its units are dealt out over all the lanes of all the tiles.
+
+A step moves the units for the sample two before, and finds their distances from this one. As each
+unit competes, the scalar unit works out its pull towards the last winner, for the next step.
+"""
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +20,7 @@ from neuroplane_hdl.instructions import (
     ROW_TERMS,
     Factor,
     Finish,
-    Opcode,
+    Product,
     Shared,
     Source,
     Target,
@@ -25,43 +30,28 @@ from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.jobs import MapJob
 
-from .assembler import Assembler, Matrix, Span, scalar
-from .program import NO_LIMIT, Program, addresses, everywhere, fits, link
+from .assembler import Assembler
+from .operands import Matrix, Span, scalar
+from .program import NO_LIMIT, Placement, Program, everywhere, fits, link, schedule_load
 
 # Offsets between two positions have to fit their fields, sign included.
 _MOST_ROWS, _MOST_TICKS = 1 << ROW_BITS, 1 << COLUMN_BITS - 1
-# Factors wait in the tile's memory for only a few passes.
-_FACTOR_PASSES = 4
+
+_PULL = {
+    "source": Source.GRID,
+    "factor": Factor.SHARED,
+    "shared": Shared.SCHEDULE,
+    "finish": Finish.TABLE,
+}
 
 
-def _positions(grid: Grid) -> Indices:
+def positions(grid: Grid) -> Indices:
     row, along = grid.positions
     return row << COLUMN_BITS | along
 
 
-def units_at(grid: Grid, positions: Words) -> Indices:
-    return np.searchsorted(_positions(grid), positions.view(np.uint16))
-
-
-@dataclass(frozen=True)
-class _Window:
-    """For a winner in each row of the grid, the first of the `passes` passes that can move."""
-
-    firsts: Indices
-    passes: int
-
-
-def _window(job: MapJob, geometry: Geometry) -> _Window | None:
-    """None if a step may move units in nearly every pass."""
-    grid, lanes = job.neighbourhood.grid, geometry.total_lanes
-    rows = np.arange(grid.rows)
-    row_span = job.neighbourhood.rows_reached(job.schedule.inverse_squared_radii)
-    lowest = np.maximum(rows - row_span, 0) * grid.columns // lanes
-    highest = (np.minimum(rows + row_span + 1, grid.rows) * grid.columns - 1) // lanes
-    passes, all_passes = int((highest - lowest).max()) + 1, -(-grid.units // lanes)
-    if grid.toroidal or passes >= all_passes:
-        return None
-    return _Window(np.minimum(lowest, all_passes - passes), passes)
+def units_at(grid: Grid, words: Words) -> Indices:
+    return np.searchsorted(positions(grid), words.view(np.uint16))
 
 
 @dataclass(frozen=True)
@@ -70,39 +60,25 @@ class _Plan:
 
     code: Assembler
     passes: list[tuple[Matrix, Span]]
-    stride: int
 
 
-def _search(geometry: Geometry, units: int, columns: int, windowed: bool = False) -> _Plan:
+def _allocate(geometry: Geometry, units: int, columns: int, stride: int) -> _Plan:
     code, lanes = Assembler(geometry), geometry.lanes
-    # One window serves both memories, so they then advance alike from pass to pass.
-    stride = max(columns, lanes)
     passes = []
     for index in range(-(-units // geometry.total_lanes)):
-        if windowed:
-            code.rows_used = code.words_used = index * stride
-        weights, positions = code.matrix(lanes, columns), code.span(lanes)
-        compete = scalar(positions, target=Target.NEAREST, clear=index == 0)
-        code.accumulate(Opcode.DISTANCE, weights, Span(0, columns, local=False), compete)
-        passes.append((weights, positions))
-    return _Plan(code, passes, stride)
+        code.words_used = index * stride
+        passes.append((code.matrix(lanes, columns), code.span(lanes)))
+    return _Plan(code, passes)
 
 
-def _learning(geometry: Geometry, units: int, columns: int, window: _Window | None = None) -> _Plan:
-    plan = _search(geometry, units, columns, windowed := window is not None)
-    code, lanes = plan.code, geometry.lanes
-    kernel = {
-        "factor": Factor.SHARED,
-        "shared": Shared.INVERSE_SQUARED_RADIUS,
-        "finish": Finish.TABLE,
-    }
-    factors = code.span(_FACTOR_PASSES * lanes).pieces(lanes)
-    for index, (weights, positions) in enumerate(plan.passes[: window.passes if window else None]):
-        waiting = factors[index % _FACTOR_PASSES]
-        code.elementwise(
-            lanes, scalar(positions, waiting, None, source=Source.GRID, windowed=windowed, **kernel)
-        )
-        code.change(Opcode.MOVE, weights, Span(0, columns, local=False), waiting, windowed=windowed)
+def _learning(geometry: Geometry, units: int, columns: int) -> _Plan:
+    stride = geometry.lanes if geometry.compact else max(columns, geometry.lanes)
+    plan = _allocate(geometry, units, columns, stride)
+    finishes = [
+        scalar(span, span, None, target=Target.NEAREST, clear=index == 0, **_PULL)
+        for index, (_, span) in enumerate(plan.passes)
+    ]
+    plan.code.move_and_search(plan.passes, finishes)
     return plan
 
 
@@ -133,20 +109,19 @@ def _check(grid: Grid, columns: int, geometry: Geometry) -> None:
         )
 
 
-def _link(grid: Grid, plan: _Plan, tables: dict[int, Words]) -> Program:
-    tiles, lanes = plan.code.geometry.tiles, plan.code.geometry.lanes
+def _link(grid: Grid, plan: _Plan, tables: dict[int, Words], /, **fields: Any) -> Program:
+    geometry = plan.code.geometry
+    tiles, lanes = geometry.tiles, geometry.lanes
     # Units are dealt pass by pass, then tile by tile, so each tile meets its own in rising order.
     dealt = np.full((len(plan.passes), tiles, lanes), NO_UNIT, np.int16)
-    dealt.ravel()[: grid.units] = _positions(grid)
-    images = np.zeros((tiles, plan.passes[-1][1].address + lanes), np.int16)
-    for (_, positions), units in zip(plan.passes, dealt, strict=True):
-        images[:, positions.address : positions.address + lanes] = units
-    constants = {
-        wire.address(Space.TILE_MEMORY, tile=tile): image for tile, image in enumerate(images)
-    }
-    places = [addresses(weights, tile) for weights, _ in plan.passes for tile in range(tiles)]
-    weight_addresses = np.concatenate(places)[: grid.units].reshape(1, -1)
-    return replace(link(plan.code, constants | tables, weight_addresses), negated_rows=True)
+    dealt.ravel()[: grid.units] = positions(grid)
+    images = np.zeros((tiles, plan.code.words_used), np.int16)
+    for (_, span), units in zip(plan.passes, dealt, strict=True):
+        images[:, span.address : span.address + lanes] = units
+    tables |= {wire.address(Space.TILE_MEMORY, tile=tile): images[tile] for tile in range(tiles)}
+    places = [weights.addresses(tile) for weights, _ in plan.passes for tile in range(tiles)]
+    placement = Placement(plan.code, np.concatenate(places)[: grid.units].reshape(1, -1))
+    return link(placement, tables, negated_rows=geometry.compact, **fields)
 
 
 def _signed_offsets(bits: int) -> Indices:
@@ -156,28 +131,26 @@ def _signed_offsets(bits: int) -> Indices:
 
 
 def compile_map(job: MapJob, restarts: int, geometry: Geometry) -> Program:
-    near = job.neighbourhood
+    near, schedule = job.neighbourhood, job.schedule
     tables = {
-        everywhere(Space.VALUE_TABLE): near.kernel,
+        **schedule_load(schedule.log_rates, schedule.inverse_squared_radii),
+        everywhere(Space.VALUE_TABLE): -near.kernel,
         everywhere(Space.DERIVATIVE_TABLE): near.column_terms(_signed_offsets(COLUMN_BITS)),
         everywhere(Space.DERIVATIVE_TABLE) + ROW_TERMS: near.row_terms(
             _signed_offsets(ROW_BITS + 1)
         ),
     }
     _check(near.grid, columns := job.rows.shape[1], geometry)
-    if window := _window(job, geometry):
-        plan = _learning(geometry, near.grid.units, columns, window)
-        if fits(plan.code, columns):
-            windows = (window.firsts * plan.stride).astype(np.int16)
-            return _link(near.grid, plan, tables | {wire.address(Space.WINDOWS): windows})
-    return _link(near.grid, _learning(geometry, near.grid.units, columns), tables)
+    plan = _learning(geometry, near.grid.units, columns)
+    return _link(near.grid, plan, tables, lateness=2, grid=near.grid)
 
 
 def compile_search(grid: Grid, columns: int, geometry: Geometry) -> Program:
     """Its result is the winner's position; `units_at` turns that into a unit."""
     _check(grid, columns, geometry)
-    plan = _search(geometry, grid.units, columns)
-    plan.code.elementwise(
-        1, scalar(source=Source.SHARED, shared=Shared.WINNER, target=Target.RESULTS)
-    )
+    plan = _allocate(geometry, grid.units, columns, geometry.lanes)
+    for index, (weights, span) in enumerate(plan.passes):
+        compete = scalar(span, target=Target.NEAREST, clear=index == 0)
+        plan.code.accumulate(Product.DISTANCE, weights, Span(0, columns, local=False), compete)
+    plan.code.put_out_winner()
     return _link(grid, plan, {})

@@ -1,6 +1,13 @@
-"""Backpropagation on the array: each tile trains its own restarts, interleaved to hide latency."""
+"""Backpropagation on the array.
+
+A step opens with the backward pass of the sample before, which updates each layer on its way. The
+first layer's update then goes with this sample's forward pass. Restarts are interleaved to hide
+the latency, each within one tile or, if that is quicker or they do not fit, over all tiles.
+"""
 
 from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -8,24 +15,27 @@ from typing import Any
 import numpy as np
 
 from neuroplane.errors import CapacityError
+from neuroplane_hdl import wire
 from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.instructions import Factor, Finish, Opcode, Source, Target
-from neuroplane_hdl.wire import ALL_TILES, Space
-from neuroplane_reference.formats import OPERAND_MAX, WORD_MIN, Indices, Words
+from neuroplane_hdl.instructions import Factor, Finish, Product, Shared, Source, Target
+from neuroplane_hdl.wire import Space
+from neuroplane_reference.formats import ONE, OPERAND_MAX, WORD_MIN, Indices, Words
 from neuroplane_reference.jobs import Network, NetworkJob, ScoreJob
 
-from .assembler import Assembler, Matrix, Span, scalar
+from .assembler import Assembler
+from .layers import Deal, Layer, Plan, allocate, spread_plans, weight_addresses
+from .operands import Scalar, Span, Update, scalar
 from .program import (
     MOST_FULL_TERMS,
     NO_LIMIT,
+    Placement,
     Program,
-    addresses,
     everywhere,
-    fits,
     interleaved,
     link,
-    places,
+    schedule_load,
 )
+from .scheduler import estimate_cycles
 
 # A network's signals stay within +-2, so its forward sums can be longer.
 _MOST_INPUTS = MOST_FULL_TERMS * (-WORD_MIN // OPERAND_MAX) - 1
@@ -33,59 +43,140 @@ _MOST_INPUTS = MOST_FULL_TERMS * (-WORD_MIN // OPERAND_MAX) - 1
 Sizes = tuple[int, ...]
 
 
-def _forward(code: Assembler, sizes: Sizes, linear: bool) -> tuple[list[Matrix], list[Span]]:
-    layers = [code.matrix(neurons, inputs + 1) for inputs, neurons in pairwise(sizes)]
-    signals = [Span(0, sizes[0], local=False), *(code.span(size) for size in sizes[1:])]
-    for layer, (inputs, outputs) in zip(layers, pairwise(signals), strict=True):
-        finish = Finish.PLAIN if linear and layer is layers[-1] else Finish.TABLE
-        code.accumulate(Opcode.DOT, layer, inputs, scalar(write=outputs, finish=finish))
-    return layers, signals
+def _zero(span: Span) -> Scalar:
+    return scalar(write=span, source=Source.SHARED, subtract=1)
 
 
-def _residuals(code: Assembler, outputs: Span, row_words: int, factor: Any) -> Span:
-    """(target - output) * factor, in the format of errors."""
-    errors = code.span(outputs.count)
-    targets = Span(row_words - outputs.count, outputs.count, local=False)
-    residual = scalar(
-        outputs, errors, targets, source=Source.MEMORY, subtract=1, factor=factor, gain=1
+def _finish(network: Network, is_output: bool) -> dict[str, Any]:
+    if is_output and network.linear_output:
+        return {}
+    if is_output and network.cross_entropy:
+        return {"finish": Finish.TABLE, "factor": Factor.HALF}
+    return {"finish": Finish.RELU if network.activation.rectified else Finish.TABLE}
+
+
+def _forward(
+    code: Assembler, network: Network, layers: list[Layer], learning: bool = False
+) -> None:
+    for depth, layer in enumerate(layers, 1):
+        finish = scalar(write=layer.outputs, **_finish(network, depth == len(network.sizes) - 1))
+        update = Update(layer.errors, layer.operands) if learning and depth == 1 else None
+        over_tiles = layer.deal == Deal.INPUTS
+        code.accumulate(Product.DOT, layer.matrix, layer.operands, finish, update, over_tiles)
+        if layer is not layers[-1]:
+            for tiles, span in layer.padding(code.geometry.tiles):
+                code.in_tiles(tiles, span.count, _zero(span))
+
+
+def _residuals(code: Assembler, layer: Layer, row_words: int, **function: Any) -> None:
+    """The last layer's errors become (target - output) * factor."""
+    targets = Span(row_words - layer.neurons, layer.neurons, local=False)
+    function |= {"source": Source.MEMORY, "subtract": 1}
+    if layer.deal != Deal.NEURONS:
+        code.elementwise(layer.neurons, scalar(layer.outputs, layer.errors, targets, **function))
+        return
+    # Each tile has other targets, and they take turns. Padding keeps its errors of zero.
+    code.preset(layer.errors, [0] * code.geometry.tiles)
+    for tile, share in enumerate(layer.shares()):
+        own = targets.piece(share.address, share.count)
+        residual = scalar(layer.outputs, layer.errors, own, **function)
+        code.in_tiles(range(tile, tile + 1), share.count, residual)
+
+
+def _word_address(span: Span, plan: Plan) -> int:
+    tile = wire.ALL_TILES if Deal.NEURONS in plan else 0
+    return wire.address(Space.TILE_MEMORY, span.address, tile)
+
+
+def _learn(
+    code: Assembler, plan: Plan, job: NetworkJob, network: Network, row_words: int
+) -> Indices:
+    layers = allocate(code, network.sizes, plan)
+    for layer, below in pairwise(layers[::-1]):
+        delta = scalar(below.outputs, below.errors, factor=Factor.DERIVATIVE)
+        columns, over_tiles = below.outputs.count, layer.deal == Deal.NEURONS
+        code.transposed(layer.matrix, columns, layer.errors, delta, layer.operands, over_tiles)
+    _forward(code, network, layers, learning=True)
+
+    factor = Factor.HALF if network.cross_entropy else Factor.DERIVATIVE
+    _residuals(
+        code, layers[-1], row_words, gain=1, factor=Factor.ONE if network.linear_output else factor
     )
-    for first in range(0, outputs.count, code.geometry.lanes):
-        count = min(code.geometry.lanes, outputs.count - first)
-        code.elementwise(count, residual.piece(first, count))
-    return errors
+    errors, addresses = layers[-1].errors, weight_addresses(code, layers)
+    extra = Span(row_words, 1, local=False)
+    if job.row_weights is not None:
+        weighted = {"source": Source.MEMORY, "factor": Factor.SHARED, "shared": Shared.SAMPLE_WORD}
+        code.elementwise(errors.count, scalar(errors, errors, extra, **weighted))
+        extra = extra.piece(1, 1)
+    if job.row_folds is not None:
+        skipped = code.span(1)
+        other_fold = scalar(skipped, sample=extra, source=Source.MEMORY, subtract=1)
+        code.where_zero(other_fold, errors.count, _zero(errors))
+        addresses = np.append(addresses, _word_address(skipped, plan))
+    return addresses
 
 
-def _learn(code: Assembler, sizes: Sizes, linear: bool, row_words: int) -> Indices:
-    layers, signals = _forward(code, sizes, linear)
-    errors = _residuals(code, signals[-1], row_words, Factor.ONE if linear else Factor.DERIVATIVE)
-    for layer, inputs in zip(layers[::-1], signals[-2::-1], strict=True):
-        below = errors
-        if layer is not layers[0]:
-            below = code.span(inputs.count)
-            delta = scalar(inputs, below, factor=Factor.DERIVATIVE)
-            code.transposed(layer, inputs.count, errors, delta)
-        code.change(Opcode.UPDATE, layer, inputs, errors)
-        errors = below
-    return places(layers)
+def _score(
+    code: Assembler, plan: Plan, job: NetworkJob, network: Network, row_words: int
+) -> Indices:
+    """The sum of the squares is the distance from zero, and two weights of one add it up."""
+    zeros = code.constant_matrix(np.zeros((1, network.sizes[-1]), np.int16))
+    ones = code.constant_matrix(np.full((1, 2), ONE, np.int16))
+    layers = allocate(code, network.sizes, plan)
+    _forward(code, network, layers)
+    _residuals(code, layers[-1], row_words)
+    errors, terms = layers[-1].errors, code.span(2)
+    squares, accumulator = terms.pieces(1)
+    scaled = {"source": Source.MEMORY, "factor": Factor.SHARED, "shared": Shared.SCHEDULE}
+    code.elementwise(errors.count, scalar(errors, errors, **scaled))
+    origin, over_tiles = replace(zeros, columns=errors.count), plan[-1] == Deal.NEURONS
+    code.accumulate(Product.DISTANCE, origin, errors, scalar(write=squares), over_tiles=over_tiles)
+    code.accumulate(Product.DOT, ones, terms, scalar(write=accumulator))
+    return np.append(weight_addresses(code, layers), _word_address(accumulator, plan))
 
 
-def _score(code: Assembler, sizes: Sizes, linear: bool, row_words: int) -> Indices:
-    """Updating a square matrix by the residuals on both sides sums their squares diagonally."""
-    layers, signals = _forward(code, sizes, linear)
-    residuals = _residuals(code, signals[-1], row_words, Factor.ONE)
-    accumulators = code.matrix(sizes[-1], sizes[-1])
-    code.change(Opcode.UPDATE, accumulators, residuals, residuals)
-    return np.concatenate([places(layers), addresses(accumulators).diagonal()])
+def _infer(code: Assembler, plan: Plan, network: Network) -> Indices:
+    """Every tile holds the same whole layers, since the results of all tiles are merged."""
+    layers = allocate(code, network.sizes[: len(plan) + 1], plan)
+    _forward(code, network, layers)
+    last = layers[-1]
+    put_out = scalar(last.outputs, source=Source.MEMORY, target=Target.RESULTS)
+    if last.deal == Deal.NEURONS:
+        for tile, share in enumerate(last.shares()):
+            code.in_tiles(range(tile, tile + 1), share.count, put_out)
+    else:
+        code.elementwise(last.neurons, put_out)
+    return weight_addresses(code, layers, everywhere=True)
 
 
-def _place(
+def _placements(
+    geometry: Geometry, sizes: Sizes, restarts: int, row_words: int, step: Callable[..., Indices]
+) -> Iterator[Placement]:
+    """Those that fit and may be the quickest."""
+    if max(sizes[:-1]) > _MOST_INPUTS:
+        return
+    whole = (Deal.WHOLE,) * (len(sizes) - 1)
+    if within := interleaved(geometry, restarts, row_words, partial(step, plan=whole)):
+        yield within
+    if geometry.tiles > 1 and (restarts < geometry.tiles or not within):
+        for plan in spread_plans(len(whole)):
+            if spread := interleaved(geometry, restarts, row_words, partial(step, plan=plan), True):
+                yield spread
+
+
+def _extra_columns(job: NetworkJob) -> list[Words]:
+    return [words for words in (job.row_weights, job.row_folds) if words is not None]
+
+
+def _training(
     job: NetworkJob, geometry: Geometry, sizes: Sizes, row_words: int, restarts: int = 1
-) -> tuple[Assembler, Indices] | None:
-    if max(sizes[:-1]) > _MOST_INPUTS or max(sizes[2:], default=0) > MOST_FULL_TERMS:
-        return None
-    step = _score if isinstance(job, ScoreJob) else _learn
-    one_restart = partial(step, sizes=sizes, linear=job.network.linear_output, row_words=row_words)
-    return interleaved(geometry, restarts, row_words, one_restart)
+) -> Iterator[Placement]:
+    scoring = isinstance(job, ScoreJob)
+    if max(sizes[-1:] if scoring else sizes[2:], default=0) > MOST_FULL_TERMS:
+        return iter(())
+    network = replace(job.network, sizes=sizes)
+    step = partial(_score if scoring else _learn, job=job, network=network, row_words=row_words)
+    return _placements(geometry, sizes, restarts, row_words + len(_extra_columns(job)), step)
 
 
 def _name(sizes: Sizes) -> str:
@@ -107,7 +198,7 @@ def _too_large(job: NetworkJob, geometry: Geometry) -> CapacityError:
     advice = ""
     for shrunk, largest in ((with_columns, inputs), (with_neurons, max(hidden, default=0))):
         most = bisect_left(
-            range(1, largest), True, key=lambda n: not _place(job, geometry, *shrunk(n))
+            range(1, largest), True, key=lambda n: not any(_training(job, geometry, *shrunk(n)))
         )
         if most:
             advice = f"; the largest that does is {_name(shrunk(most)[0])}"
@@ -117,14 +208,6 @@ def _too_large(job: NetworkJob, geometry: Geometry) -> CapacityError:
     )
 
 
-def compile_network(job: NetworkJob, restarts: int, geometry: Geometry) -> Program:
-    placed = _place(job, geometry, job.network.sizes, job.rows.shape[1], restarts)
-    if placed is None:
-        raise _too_large(job, geometry)
-    code, weight_addresses = placed
-    return link(code, _tables(job.network), weight_addresses)
-
-
 def _tables(network: Network) -> dict[int, Words]:
     return {
         everywhere(Space.VALUE_TABLE): network.activation.values,
@@ -132,12 +215,28 @@ def _tables(network: Network) -> dict[int, Words]:
     }
 
 
+def compile_network(job: NetworkJob, restarts: int, geometry: Geometry) -> Program:
+    def cycles(placement: Placement) -> int:
+        turns = -(-restarts // len(placement.weight_addresses))
+        return turns * estimate_cycles(placement.code.tasks)
+
+    placements = list(_training(job, geometry, job.network.sizes, job.rows.shape[1], restarts))
+    if not placements:
+        raise _too_large(job, geometry)
+    return link(
+        min(placements, key=cycles) if len(placements) > 1 else placements[0],
+        _tables(job.network) | schedule_load(job.schedule.log_rates, job.schedule.rates),
+        lateness=0 if isinstance(job, ScoreJob) else 1,
+        extra_columns=_extra_columns(job),
+    )
+
+
 def compile_forward(network: Network, layer: int, geometry: Geometry) -> Program:
-    """Every tile holds the same network, since the results of all tiles are merged."""
-    code, sizes = Assembler(geometry), network.sizes[: layer + 1]
-    layers, signals = _forward(code, sizes, network.linear_output and sizes == network.sizes)
-    code.elementwise(sizes[-1], scalar(signals[-1], source=Source.MEMORY, target=Target.RESULTS))
-    if max(sizes) > min(_MOST_INPUTS, geometry.transfer_words) or not fits(code, sizes[0]):
+    """The link takes far longer than the array does, so the first placement that fits will do."""
+    sizes = network.sizes[: layer + 1]
+    placement = next(
+        _placements(geometry, sizes, 1, sizes[0], partial(_infer, network=network)), None
+    )
+    if placement is None or sizes[-1] > geometry.transfer_words:
         raise CapacityError(f"a {_name(sizes)} network does not fit this device. {NO_LIMIT}")
-    weight_addresses = places(layers, ALL_TILES)
-    return link(code, _tables(network), weight_addresses[None])
+    return link(Placement(placement.code, placement.weight_addresses[:1]), _tables(network))

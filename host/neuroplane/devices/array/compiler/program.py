@@ -1,7 +1,9 @@
 """A compiled job: what to load into the array, and where its weights lie."""
 
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +16,13 @@ from neuroplane_hdl.instructions import (
     lane_instruction,
     scalar_instruction,
 )
-from neuroplane_hdl.timing import SCALAR_LATENCY, drain_cycles
+from neuroplane_hdl.timing import SCALAR_LATENCY
 from neuroplane_hdl.wire import Space
 from neuroplane_reference.formats import SUM_BITS, WORD_MIN, Indices, Words
+from neuroplane_reference.grid import Grid
 
-from .assembler import Assembler, Matrix, Span, scalar
+from .assembler import Assembler
+from .operands import Span, scalar
 from .scheduler import LANES, SCALAR, schedule_tasks
 
 # The most products of any two words whose sum is certain to fit a lane's accumulator.
@@ -33,47 +37,66 @@ class Program:
     """Instructions, tables and constants, by their address."""
     step_cycles: int
     weight_addresses: Indices
-    """For each model that the array trains at once, the address of each of its weights."""
+    """For each model that the array trains at once, the address of each word of its checkpoint."""
+    lateness: int = 0
+    """The steps from the one that meets a sample to the one that changes weights for it."""
+    grid: Grid | None = None
+    """A map's. The winner follows the words of its checkpoint."""
     negated_rows: bool = False
+    extra_columns: list[Words] = field(default_factory=list)
+
+    def table(self, rows: Words) -> Words:
+        """The rows as the data memory holds them."""
+        return np.column_stack([-rows if self.negated_rows else rows, *self.extra_columns])
+
+
+@dataclass(frozen=True)
+class Placement:
+    code: Assembler
+    weight_addresses: Indices
 
 
 def fits(assembler: Assembler, row_words: int) -> bool:
     geometry = assembler.geometry
-    reservations = [reservation for task in assembler.tasks for reservation in task.reservations]
-    engines = [reservation.resource for reservation in reservations]
+    reservations = [each for task in assembler.tasks for each in task.reservations]
+    cycles = [each.cycles for each in reservations if each.instruction is not None]
+    engines = Counter(each.resource for each in reservations)
     # Idle instructions bridge the gaps, which are no longer than everything else together.
-    idle = (
-        2
-        + sum(reservation.cycles + 2 * SCALAR_LATENCY for reservation in reservations) // MAX_COUNT
-    )
+    idle = 2 + (sum(cycles) + 2 * SCALAR_LATENCY * len(cycles)) // MAX_COUNT
     return (
         assembler.rows_used <= geometry.lane_depth
         and assembler.words_used <= geometry.tile_depth
         and row_words <= geometry.row_words
-        and max(reservation.cycles for reservation in reservations) <= MAX_COUNT
-        and max(engines.count(LANES), engines.count(SCALAR)) + idle <= geometry.program_depth
+        and max(cycles) <= MAX_COUNT
+        and max(engines[LANES], engines[SCALAR]) + idle <= geometry.program_depth
     )
-
-
-def addresses(matrix: Matrix, tile: int = 0) -> Indices:
-    """Shaped (neurons, columns)."""
-    passes, lanes = np.divmod(np.arange(matrix.neurons), matrix.lanes)
-    first = [wire.address(Space.WEIGHTS, matrix.first_row, tile, lane) for lane in lanes.tolist()]
-    return (np.array(first) + passes * matrix.columns)[:, None] + np.arange(matrix.columns)
-
-
-def places(matrices: list[Matrix], tile: int = 0) -> Indices:
-    return np.concatenate([addresses(matrix, tile).ravel() for matrix in matrices])
 
 
 def everywhere(space: Space) -> int:
     return wire.address(space, tile=wire.ALL_TILES)
 
 
-def link(assembler: Assembler, constants: dict[int, Words], weight_addresses: Indices) -> Program:
-    geometry: Geometry = assembler.geometry
-    scheduled = schedule_tasks(assembler.tasks)
-    loads = dict(constants)
+def schedule_load(log_rates: Words, shared_words: Words) -> dict[int, Words]:
+    return {wire.address(Space.SCHEDULE): np.stack([log_rates, shared_words], axis=1)}
+
+
+def _constants(assembler: Assembler) -> dict[int, Words]:
+    loads = {}
+    if assembler.words:
+        low, tiles = min(assembler.words), assembler.geometry.tiles
+        images = np.zeros((tiles, max(assembler.words) + 1 - low), np.int16)
+        for address, by_tile in assembler.words.items():
+            images[:, address - low] = by_tile
+        loads = {wire.address(Space.TILE_MEMORY, low, n): images[n] for n in range(tiles)}
+    for matrix, values in assembler.matrices.items():
+        loads |= zip(matrix.addresses(wire.ALL_TILES)[:, 0].tolist(), values, strict=True)
+    return loads
+
+
+def link(placement: Placement, tables: dict[int, Words], **fields: Any) -> Program:
+    geometry = placement.code.geometry
+    scheduled = schedule_tasks(placement.code.tasks)
+    loads = tables | _constants(placement.code)
     for engine, space, layout in (
         (LANES, Space.LANE_PROGRAM, lane_instruction(geometry)),
         (SCALAR, Space.SCALAR_PROGRAM, scalar_instruction(geometry)),
@@ -83,8 +106,8 @@ def link(assembler: Assembler, constants: dict[int, Words], weight_addresses: In
             for instruction in scheduled.instructions[engine]
         )
         loads[wire.address(space)] = np.frombuffer(code, "<i2")
-    step_cycles = max(scheduled.end + drain_cycles(geometry), wire.MIN_STEP_CYCLES)
-    return Program(loads, step_cycles, weight_addresses)
+    step_cycles = max(scheduled.cycles, wire.MIN_STEP_CYCLES)
+    return Program(loads, step_cycles, placement.weight_addresses, **fields)
 
 
 def interleaved(
@@ -92,12 +115,15 @@ def interleaved(
     restarts: int,
     row_words: int,
     one_restart: Callable[[Assembler], Indices],
-) -> tuple[Assembler, Indices] | None:
-    """As many restarts in each tile as are wanted and fit, and their weights' addresses.
+    spread: bool = False,
+) -> Placement | None:
+    """As many restarts in each tile as are wanted and fit.
 
-    `one_restart` assembles a restart's step, and gives its weights' addresses in the first tile.
+    `one_restart` assembles a restart's step, and gives its addresses in the first tile or, if it
+    is `spread`, in all of them.
     """
-    wanted, most = -(-restarts // geometry.tiles), 0
+    tiles = range(1 if spread else geometry.tiles)
+    wanted, most = -(-restarts // len(tiles)), 0
     trial = Assembler(geometry)
     while most < wanted:
         one_restart(trial)
@@ -110,8 +136,8 @@ def interleaved(
     turns = -(-wanted // most)
     code = Assembler(geometry)
     slots = [one_restart(code) for _ in range(-(-wanted // turns))]
-    tiles = [tile << wire.ARRAY_ADDRESS["tile"].offset for tile in range(geometry.tiles)]
-    return code, np.stack([slot + tile for slot in slots for tile in tiles])
+    shift = wire.ARRAY_ADDRESS["tile"].offset
+    return Placement(code, np.stack([slot + (tile << shift) for slot in slots for tile in tiles]))
 
 
 def compile_echo(geometry: Geometry) -> Program:
@@ -120,4 +146,4 @@ def compile_echo(geometry: Geometry) -> Program:
     code.elementwise(
         1, scalar(sample=Span(0, 1, local=False), source=Source.SHARED, target=Target.RESULTS)
     )
-    return link(code, {}, np.empty((0, 0), np.int64))
+    return link(Placement(code, np.empty((0, 0), np.int64)), {})

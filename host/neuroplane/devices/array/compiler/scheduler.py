@@ -50,21 +50,22 @@ class Task:
 
     reservations: list[Reservation] = field(default_factory=list)
     accesses: list[MemoryAccess] = field(default_factory=list)
+    settled: int = 0
+    """The step must last until then, even if the task's instructions end sooner."""
 
-    def issue(self, engine: str, offset: int, **instruction: Any) -> None:
-        self.reservations.append(
-            Reservation(engine, offset, max(instruction["count"], MIN_PERIOD), instruction)
-        )
+    def issue(self, engine: str, offset: int, cycles: int = 0, **instruction: Any) -> None:
+        cycles = max(cycles, instruction["count"], MIN_PERIOD)
+        self.reservations.append(Reservation(engine, offset, cycles, instruction))
 
     @property
     def end(self) -> int:
-        return max(reservation.offset + reservation.cycles for reservation in self.reservations)
+        return max(self.settled, *(each.offset + each.cycles for each in self.reservations))
 
 
 @dataclass(frozen=True)
 class ScheduledStep:
     instructions: dict[str, list[Fields]]
-    end: int
+    cycles: int
 
 
 def _successors(tasks: list[Task]) -> list[dict[int, int]]:
@@ -138,34 +139,58 @@ def _place(tasks: list[Task], successors: list[dict[int, int]], urgency: list[fl
     return starts
 
 
+class _Graph:
+    """The order that tasks must keep, within a step and from one step to the next."""
+
+    def __init__(self, tasks: list[Task]) -> None:
+        count, twice = len(tasks), _successors(tasks + tasks)
+        self.successors = [
+            {n: lag for n, lag in each.items() if n < count} for each in twice[:count]
+        ]
+        self._lengths = [task.end for task in tasks]
+        self._carried = [
+            (earlier, later - count, lag)
+            for earlier, each in enumerate(twice[:count])
+            for later, lag in each.items()
+            if later >= count
+        ]
+        self.chains = [0.0] * count
+        for index in reversed(range(count)):
+            onwards = (lag + self.chains[later] for later, lag in self.successors[index].items())
+            self.chains[index] = max([self._lengths[index], *onwards])
+
+    def cycles(self, starts: list[int]) -> int:
+        carried = (starts[earlier] + lag - starts[later] for earlier, later, lag in self._carried)
+        return max([*map(add, starts, self._lengths), *carried])
+
+
+def estimate_cycles(tasks: list[Task]) -> int:
+    """Quickly: `schedule_tasks` may take fewer."""
+    graph = _Graph(tasks)
+    return graph.cycles(_place(tasks, graph.successors, graph.chains))
+
+
 def schedule_tasks(tasks: list[Task]) -> ScheduledStep:
-    """Gives the result of running `tasks` one after another, in less time.
+    """Gives the result of running `tasks` one after another, step after step, in less time.
 
     The longest chain goes first. A short program is then improved by shaking that order.
     """
-    successors, lengths = _successors(tasks), [task.end for task in tasks]
-    chains = [0.0] * len(tasks)
-    for index in reversed(range(len(tasks))):
-        chains[index] = max(
-            [lengths[index], *(lag + chains[later] for later, lag in successors[index].items())]
-        )
-
-    def end_of(starts: list[int]) -> int:
-        return max(map(add, starts, lengths))
-
-    starts, shake = _place(tasks, successors, chains), random.Random(0)
+    graph, shake = _Graph(tasks), random.Random(0)
+    starts = _place(tasks, graph.successors, graph.chains)
+    cycles = graph.cycles(starts)
     for _ in range(
         min(_PLACEMENTS // len(tasks), len(tasks) ** 2 // 4) if len(tasks) <= _MOST_SHAKEN else 0
     ):
-        if end_of(starts) <= max(chains) + MIN_PERIOD:
+        if cycles <= max(graph.chains) + MIN_PERIOD:
             break
         # From the best order so far, with a few tasks moved.
         urgency = [
             -start + (shake.gauss(0, _SHAKE_CYCLES) if shake.random() < 0.15 else 0)
             for start in starts
         ]
-        if end_of(tried := _place(tasks, successors, urgency)) <= end_of(starts):
-            starts = tried
+        tried = _place(tasks, graph.successors, urgency)
+        if (shorter := graph.cycles(tried)) <= cycles:
+            starts, cycles = tried, shorter
 
     placed: dict[str, list[tuple[int, Fields]]] = {LANES: [], SCALAR: []}
     for task, start in zip(tasks, starts, strict=True):
@@ -174,6 +199,4 @@ def schedule_tasks(tasks: list[Task]) -> ScheduledStep:
                 placed[reservation.resource].append(
                     (start + reservation.offset, reservation.instruction)
                 )
-    return ScheduledStep(
-        {engine: _with_periods(each) for engine, each in placed.items()}, end_of(starts)
-    )
+    return ScheduledStep({engine: _with_periods(each) for engine, each in placed.items()}, cycles)
