@@ -14,7 +14,8 @@ from neuroplane_hdl.instructions import MAX_COUNT, MIN_PERIOD
 LANES, SCALAR = "lanes", "scalar"
 Fields = dict[str, Any]
 
-_PLACEMENTS, _MOST_SHAKEN, _SHAKE_CYCLES = 40_000, 250, 40
+_PLACEMENTS, _MOST_SHAKEN = 40_000, 250
+_SHAKE_SHARES, _SHAKE_CYCLES = (0.05, 0.15, 0.3), (8, 20, 40, 120)
 
 
 @dataclass(frozen=True)
@@ -179,15 +180,13 @@ def schedule_tasks(tasks: list[Task]) -> ScheduledStep:
     starts = _place(tasks, graph.successors, graph.chains)
     cycles = graph.cycles(starts)
     for _ in range(
-        min(_PLACEMENTS // len(tasks), len(tasks) ** 2 // 4) if len(tasks) <= _MOST_SHAKEN else 0
+        min(_PLACEMENTS // len(tasks), len(tasks) ** 2) if len(tasks) <= _MOST_SHAKEN else 0
     ):
         if cycles <= max(graph.chains) + MIN_PERIOD:
             break
         # From the best order so far, with a few tasks moved.
-        urgency = [
-            -start + (shake.gauss(0, _SHAKE_CYCLES) if shake.random() < 0.15 else 0)
-            for start in starts
-        ]
+        share, spread = shake.choice(_SHAKE_SHARES), shake.choice(_SHAKE_CYCLES)
+        urgency = [-at + (shake.gauss(0, spread) if shake.random() < share else 0) for at in starts]
         tried = _place(tasks, graph.successors, urgency)
         if (shorter := graph.cycles(tried)) <= cycles:
             starts, cycles = tried, shorter
