@@ -11,7 +11,7 @@ from .encoder import POWER
 from .geometry import Geometry
 from .instructions import DITHER_SHIFT, DITHER_WIDTH, UPDATE_OPERAND, WORD, Change, Product
 from .lane import Lane
-from .pipeline import delayed, is_any, register, saturated
+from .pipeline import delays, is_any, register, saturated
 from .primitives import Primitives
 from .timing import FusedStage as Stage
 
@@ -28,7 +28,7 @@ class FusedLane(Lane):
         "store": ("store", Stage.SATURATE),
         "write": ("write", Stage.SATURATE),
         "write_row": ("row", Stage.WRITE),
-        "take_error": ("across", Stage.OPERAND),
+        "backward": ("across", Stage.OPERAND),
         "hold": ("hold", Stage.OPERAND),
         "subtract": ("distance", Stage.OPERAND),
         "square": ("distance", Stage.MULTIPLY),
@@ -70,7 +70,8 @@ class FusedLane(Lane):
         m.submodules.multiplier = multiplier = self._multiplier
         control = self.control
 
-        weight = self._changed(m, weights.read_data.as_signed())
+        stored = delays(m, weights.read_data.as_signed(), "stored", Stage.OPERAND, Stage.CHANGE)
+        weight = self._changed(m, stored)
         m.d.comb += [
             weights.read_address.eq(control.read_row),
             weights.address.eq(control.write_row),
@@ -81,11 +82,12 @@ class FusedLane(Lane):
         # A backward pass has no operand to hand on, so that register holds the lane's error.
         held = Signal(WORD, reset_less=True)
         with m.If(~control.hold):
-            m.d.sync += held.eq(Mux(control.take_error, self.new_error, self.operand))
+            m.d.sync += held.eq(Mux(control.backward, self.new_error, self.operand))
         m.submodules.offset = subtractor = self._offset
         offset = register(m, subtractor.result, "less_operand", WORD)
         m.d.comb += [
-            subtractor.a.eq(weight),
+            # Errors go back through the weights that the forward pass used.
+            subtractor.a.eq(Mux(control.backward, stored[Stage.OPERAND], weight)),
             subtractor.b.eq(self.operand),
             subtractor.subtract.eq(control.subtract),
             subtractor.carry.eq(control.subtract),
@@ -99,7 +101,7 @@ class FusedLane(Lane):
         m.d.comb += self.sum.eq(register(m, addend + multiplier.product, "total", self.sum.shape()))
         return m
 
-    def _changed(self, m: Module, stored: Value) -> Value:
+    def _changed(self, m: Module, stored: dict[int, Value]) -> Value:
         """The weight, from stage CHANGE to stage WRITE."""
         control, operand = self.control, self.update_operand
         m.d.comb += self.next_update_operand.eq(register(m, operand, "passed"))
@@ -113,7 +115,7 @@ class FusedLane(Lane):
         m.submodules.direct = subtractor = self._direct
         m.d.comb += [
             subtractor.a.eq(operand),
-            subtractor.b.eq(stored),
+            subtractor.b.eq(stored[Stage.CHANGE]),
             subtractor.invert.eq(negative & ~control.move),
             subtractor.subtract.eq(control.move),
             subtractor.carry.eq(negative),
@@ -124,6 +126,6 @@ class FusedLane(Lane):
         shifted = (directed << most - DITHER_SHIFT) >> ~power.exponent
         change = register(m, Mux(control.changes & power.nonzero, shifted, 0), "change")
 
-        weight = delayed(m, stored, "weight", Stage.DITHER - Stage.CHANGE)
+        weight = stored[Stage.DITHER]
         total = register(m, (Cat(self.dither, weight).as_signed() + change)[DITHER_WIDTH:], "raw")
         return register(m, Mux(control.store, self.operand, saturated(total, WORD_BITS)), "changed")

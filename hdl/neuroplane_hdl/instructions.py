@@ -45,7 +45,8 @@ class Product(enum.Enum, shape=2):  # type: ignore[call-arg]
     DOT = 1
     """sum += w * x"""
     BACK = 2
-    """sum = the previous lane's sum + w * e; the first lane follows the last unless `clear`."""
+    """sum = the previous lane's sum + w * e, with w as it was before the change. The first lane
+    follows the last unless `clear`."""
     DISTANCE = 3
     """sum += (w - x) ** 2"""
 

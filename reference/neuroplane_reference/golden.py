@@ -152,10 +152,10 @@ def _network_step(job: NetworkJob, weights: Integers, step: _Step) -> None:
     *inputs, outputs = _signals(network, weights, step.row[: network.sizes[0]])
     deltas = _output_deltas(job, weights, step.row_index, outputs)
     for layer, below in zip(layers[::-1], inputs[::-1], strict=True):
+        # Deltas go back through the weights as they were before this step.
+        sums = dot(layer[..., :-1].swapaxes(-1, -2), deltas)
         _update(job, layer, deltas, _with_bias(below), step)
         if layer is not layers[0]:
-            # A lane multiplies a weight as it leaves its update, so deltas meet the new ones.
-            sums = dot(layer[..., :-1].swapaxes(-1, -2), deltas)
             deltas = multiply(sums, derivative(network.activation.derivatives, below))
 
 

@@ -80,7 +80,9 @@ class Assembler:
 
         With an update, `operands` are the sample's. With `over_tiles`, all tiles' sums are added.
         """
-        update = self._fusable(matrix, update)
+        if update is not None and self.geometry.compact:
+            self._update(matrix, update)
+            update = None
         for row, first, lanes in matrix.passes():
             task, walked, fields = self._task(), operands, {"product": product, "clear": 1}
             if update is not None:
@@ -101,10 +103,10 @@ class Assembler:
     ) -> None:
         """For each of the first `columns` columns, the sum over neurons of weight times error.
 
-        With `inputs`, the matrix is first updated by those and the errors. Partial sums travel
+        With `inputs`, the matrix is also updated by those and the errors. Partial sums travel
         round the ring of lanes, so several passes take one lap's columns at a time.
         """
-        update = self._fusable(matrix, inputs and Update(errors, inputs))
+        update = None if inputs is None or self.geometry.compact else Update(errors, inputs)
         ring, passes = self.latencies.ring, matrix.passes()
         walked = matrix.columns if update else columns
         blocks = -(-walked // ring) if len(passes) > 1 or over_tiles else 1
@@ -120,6 +122,8 @@ class Assembler:
             ready = ring * (len(passes) - 1) + matrix.lanes - 1 + self.latencies.sum_delay
             count = min(high, columns) - low
             self._take_sums(task, ready, count, finish.piece(low, count), over_tiles, chained=1)
+        if inputs is not None and self.geometry.compact:
+            self._update(matrix, Update(errors, inputs))
 
     def move_and_search(self, passes: list[tuple[Matrix, Span]], finishes: list[Scalar]) -> None:
         """A map's step. Each pass's pulls lie in the lanes' memory, at its span's address.
@@ -152,15 +156,12 @@ class Assembler:
         self.tasks.append(Task())
         return self.tasks[-1]
 
-    def _fusable(self, matrix: Matrix, update: Update | None) -> Update | None:
-        """Compact lanes make the update at once, in passes of its own."""
-        if update is None or not self.geometry.compact:
-            return update
+    def _update(self, matrix: Matrix, update: Update) -> None:
+        """In passes of its own, as compact lanes need."""
         for row, first, lanes in matrix.passes():
             task = self._task()
             self._load(task, 0, update.errors.piece(first, lanes), steps=True)
             self._lanes(task, 0, row, matrix.columns, update.operands, change=Change.UPDATE)
-        return None
 
     def _move(
         self, task: Task, offset: int, matrix: Matrix, pulls: Span, cycles: int, **fields: Any
