@@ -1,16 +1,18 @@
 """What the two kinds of lane have in common. A lane is one neuron or map unit at a time."""
 
 from abc import ABCMeta, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from amaranth.hdl import Value, signed
+from amaranth.hdl import Module, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from neuroplane_reference.formats import SUM_BITS, WORD_BITS
 
 from .geometry import Geometry, bits_for
-from .instructions import DITHER_WIDTH, WORD
+from .instructions import DITHER_WIDTH, WORD, Product
+from .pipeline import delayed, delays
 from .primitives import Primitives
 
 
@@ -46,3 +48,17 @@ class Lane(wiring.Component, metaclass=ABCMeta):
     @abstractmethod
     def decode(op: Any) -> dict[str, Value]:
         """The signals that CONTROLS names, at stage 0 of a lane operation."""
+
+
+def drive_controls(m: Module, lanes: Sequence[Lane], op: Any) -> None:
+    """One delay line for each decoded signal serves every stage of every lane."""
+    controls = lanes[0].CONTROLS
+    for signal, value in lanes[0].decode(op).items():
+        stages = {name: stage for name, (of, stage) in controls.items() if of == signal}
+        line = delays(m, value, signal, max(stages.values()) + len(lanes) - 1)
+        for name, stage in stages.items():
+            m.d.comb += [lane.control[name].eq(line[stage + n]) for n, lane in enumerate(lanes)]
+    # Sums that run across the lanes form a ring, which only the first lane can break.
+    opens = (op.product == Product.BACK) & op.clear
+    with m.If(delayed(m, opens, "ring_opens", controls["clear"][1])):
+        m.d.comb += lanes[0].control.clear.eq(1)

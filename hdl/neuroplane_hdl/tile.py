@@ -19,11 +19,11 @@ from .instructions import (
     UPDATE_OPERAND,
     WORD,
     Change,
-    Product,
     lane_operation,
     scalar_operation,
 )
-from .pipeline import delayed, delays, register
+from .lane import drive_controls
+from .pipeline import delayed, register
 from .primitives import Primitives
 from .scalar import ScalarUnit, candidate_layout
 from .timing import OPERAND_LAG, Latencies, ScalarStage
@@ -121,7 +121,7 @@ class Tile(wiring.Component):
                 scalar.sums[index].eq(lane.sum),
             ]
             operand, carried = lane.next_operand, lane.sum
-        self._control(m, op)
+        drive_controls(m, lanes, op)
         return m
 
     def _operand(self, m: Module, local: Value, shared: Value, name: str, lag: int = 0) -> Value:
@@ -146,16 +146,3 @@ class Tile(wiring.Component):
             m.d.comb += lane.new_power.eq(self._encoder.power)
         local, lag = op.local & (op.change == Change.NONE), self._latencies.product_lag
         return self._operand(m, local, op.operand, "local", lag), self._scalar.error
-
-    def _control(self, m: Module, op: Any) -> None:
-        """One delay line for each decoded signal serves every stage of every lane."""
-        lanes, controls = self._lanes, self._lanes[0].CONTROLS
-        for signal, value in lanes[0].decode(op).items():
-            stages = {name: stage for name, (of, stage) in controls.items() if of == signal}
-            line = delays(m, value, signal, max(stages.values()) + len(lanes) - 1)
-            for name, stage in stages.items():
-                m.d.comb += [lane.control[name].eq(line[stage + n]) for n, lane in enumerate(lanes)]
-        # Sums that run across the lanes form a ring, which only the first lane can break.
-        opens = (op.product == Product.BACK) & op.clear
-        with m.If(delayed(m, opens, "ring_opens", controls["clear"][1])):
-            m.d.comb += lanes[0].control.clear.eq(1)

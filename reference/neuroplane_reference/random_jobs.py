@@ -13,6 +13,7 @@ from .jobs import (
     Network,
     NetworkJob,
     Schedule,
+    ScoreJob,
     backprop_schedule,
     lateral_layer,
     map_schedule,
@@ -62,6 +63,16 @@ def with_weights_and_folds(test_job: TestJob, folds: int = 3) -> TestJob:
     skipped = np.arange(len(weights), dtype=np.int16) % np.int16(folds)
     weighted = replace(job, row_weights=draws[0], row_folds=draws[1] % np.int16(folds))
     return weighted, np.column_stack([weights, skipped])
+
+
+def as_score_job(test_job: TestJob) -> TestJob:
+    """Scores a network job's weights, at a scale that falls."""
+    job, weights = test_job
+    assert isinstance(job, NetworkJob)
+    rates = np.rint(ONE / 2 * _FALL).astype(np.int16)
+    schedule = Schedule(rates, rates, job.schedule.stage_steps)
+    score = ScoreJob(rows=job.rows, schedule=schedule, seed=job.seed, network=job.network)
+    return score, np.column_stack([weights, np.full(len(weights), WORD_MIN, np.int16)])
 
 
 def random_map_job(

@@ -2,18 +2,30 @@
 
 import os
 from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
 
 import cocotb
 import numpy as np
 from cocotb.task import bridge
 
+from neuroplane.devices.array.compiler import networks
+from neuroplane.devices.array.compiler.layers import spread_plans
+from neuroplane.devices.array.compiler.program import interleaved
 from neuroplane.devices.array.driver import ArrayDevice
 from neuroplane.devices.array.link import Link
 from neuroplane_reference import golden
 from neuroplane_reference.formats import MAP_MAX, OPERAND_MAX, WORD_MAX, WORD_MIN
 from neuroplane_reference.grid import Grid
-from neuroplane_reference.random_jobs import random_hebbian_job, random_map_job, random_network_job
+from neuroplane_reference.random_jobs import (
+    as_score_job,
+    random_hebbian_job,
+    random_map_job,
+    random_network_job,
+    with_weights_and_folds,
+)
 from neuroplane_reference.sampling import seeded_words
+from neuroplane_reference.tables import RELU, TANH
 from neuroplane_sim.benches.drivers import CYCLE_NS, BenchPort, start
 
 UART_BIT_CYCLES = 8
@@ -38,6 +50,22 @@ async def agree(device, test_job, steps, first=11):
     np.testing.assert_array_equal(trained, expected)
     assert (expected != weights).mean() > 0.3
     return expected
+
+
+async def scores_agree(device, test_job):
+    job, weights = as_score_job(test_job)
+    expected = golden.train(job, weights, 30, 80)
+    np.testing.assert_array_equal(await bridge(device.train)(job, weights, 30, 80), expected)
+    assert (expected[:, -1] > WORD_MIN).all() and (expected[:, -1] < WORD_MAX).all()
+
+
+def only_plan(plan):
+    """Takes the choice from the compiler."""
+
+    def placements(geometry, sizes, restarts, row_words, step):
+        yield interleaved(geometry, restarts, row_words, partial(step, plan=plan), spread=True)
+
+    return patch.object(networks, "_placements", placements)
 
 
 @cocotb.test()
@@ -77,6 +105,47 @@ async def saturating_values(dut):
 
 
 @cocotb.test()
+async def relu_cross_entropy_row_weights_and_folds(dut):
+    device = await connect(dut)
+    for restarts, outputs in (
+        (1, {"activation": RELU, "cross_entropy": True}),
+        (4, {"activation": RELU, "linear_output": True}),
+        (2, {"activation": TANH, "cross_entropy": True}),
+    ):
+        job, weights = with_weights_and_folds(random_network_job((21, 17, 10), restarts, rate=0.05))
+        await agree(device, (replace(job, network=replace(job.network, **outputs)), weights), 300)
+
+
+@cocotb.test()
+async def every_way_to_deal_a_network_over_the_tiles(dut):
+    device = await connect(dut)
+    for sizes in ((9, 11), (5, 7, 10), (4, 13, 8, 7), (3, 2, 11, 6, 2)):
+        for plan in spread_plans(len(sizes) - 1) if device.geometry.tiles > 1 else ():
+            job, _ = test_job = with_weights_and_folds(random_network_job(sizes, restarts=2))
+            with only_plan(plan):
+                trained = await agree(device, test_job, 150)
+                inputs = job.rows[:, : sizes[0]]
+                outputs = await bridge(device.forward)(job.network, trained[0], inputs, len(plan))
+                await scores_agree(device, random_network_job(sizes, restarts=2))
+            np.testing.assert_array_equal(outputs, golden.forward(job.network, trained, inputs)[0])
+
+
+@cocotb.test()
+async def scores(dut):
+    await scores_agree(await connect(dut), random_network_job((6, 9, 10), restarts=5))
+
+
+@cocotb.test()
+async def checkpoints_that_are_read_while_training_goes_on(dut):
+    device, stops = await connect(dut), [3, 4, 9, 60, 200]
+    for job, weights in (random_network_job((5, 9, 2), restarts=2), random_map_job(Grid(5, 4), 3)):
+        checkpoints = await bridge(list)(device.checkpoints(job, weights, 3, stops))
+        np.testing.assert_array_equal(
+            checkpoints, [golden.train(job, weights, 3, n) for n in stops]
+        )
+
+
+@cocotb.test()
 async def maps(dut):
     device = await connect(dut)
     for test_job in (
@@ -94,8 +163,9 @@ async def tied_winners(dut):
     device, grid = await connect(dut), Grid(7, 7)
     job, weights = random_map_job(grid, 2, "bubble", (0.5, 0.5))
     coarse = np.int16(MAP_MAX // 2)
-    job, weights = replace(job, rows=job.rows // 1400 * coarse), weights // 2100 * np.int16(MAP_MAX)
-    codebook = weights.reshape(-1, 2)
+    job = replace(job, rows=job.rows // 1400 * coarse)
+    codebook = job.codebook(weights) // 2100 * np.int16(MAP_MAX)
+    weights = job.checkpoint(codebook)
     exact = ((job.rows[:, None].astype(int) - codebook) ** 2).sum(axis=2).argmin(axis=1)
     np.testing.assert_array_equal(await bridge(device.winners)(grid, codebook, job.rows), exact)
     trained = await bridge(device.train)(job, weights, 0, 200)

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("verilator")
 ARRAYS = {
     "1x8-ecp5": (Geometry(tiles=1, lanes=8), Ecp5Primitives()),
     "3x5": (Geometry(tiles=3, lanes=5), ModelPrimitives()),
+    "2x4-compact": (Geometry(tiles=2, lanes=4, compact=True), ModelPrimitives()),
 }
 
 

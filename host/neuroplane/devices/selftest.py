@@ -2,22 +2,23 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 
 import numpy as np
 
+from neuroplane.errors import NeuroplaneError
 from neuroplane_hdl import wire
 from neuroplane_hdl.wire import Space
 from neuroplane_reference import golden, random_jobs
 from neuroplane_reference.formats import WORD_MAX, Words
 from neuroplane_reference.grid import Grid
-from neuroplane_reference.jobs import MapJob, NetworkJob
+from neuroplane_reference.jobs import MapJob, Network, NetworkJob
 from neuroplane_reference.random_jobs import TestJob
 from neuroplane_reference.sampling import seeded_words
+from neuroplane_reference.tables import RELU
 
-from ..errors import NeuroplaneError
 from .array.driver import ArrayDevice
 
 _STEPS = 400
@@ -86,9 +87,10 @@ def _data_memory(device: ArrayDevice) -> str:
 def _operation(device: ArrayDevice, test_job: TestJob) -> str:
     job, weights = test_job
     expected = golden.train(job, weights, 0, _STEPS)
-    _compare("weights", device.train(job, weights, 0, _STEPS), expected)
+    *_, halfway = device.checkpoints(job, weights, 0, [_STEPS // 4, _STEPS // 2])
+    _compare("weights", device.train(job, halfway, _STEPS // 2, _STEPS), expected)
     if isinstance(job, MapJob):
-        codebook = expected.reshape(-1, job.rows.shape[1])
+        codebook = job.codebook(expected)
         winners = device.winners(job.neighbourhood.grid, codebook, job.rows)
         _compare("winners", winners, golden.nearest_units(codebook, job.rows)[:, 0])
     if isinstance(job, NetworkJob):
@@ -119,9 +121,16 @@ def _throughput(device: ArrayDevice) -> str:
 def selftest(device: ArrayDevice) -> Iterator[Check]:
     geometry = device.geometry
     tiles, side = geometry.tiles, 2 * int(geometry.total_lanes**0.5)
+    classifier = Network((7, 19, 9, 3), RELU, cross_entropy=True)
+    weighted, weights = random_jobs.with_weights_and_folds(
+        random_jobs.random_network_job(classifier.sizes, tiles)
+    )
+    assert isinstance(weighted, NetworkJob)
     jobs = {
         "backpropagation": random_jobs.random_network_job((7, 19, 9, 3), tiles),
         "saturation": random_jobs.random_network_job((7, 19, 9, 3), tiles, rate=2),
+        "ReLU, weights and folds": (replace(weighted, network=classifier), weights),
+        "a network over all tiles": random_jobs.random_network_job((50, 5 * tiles + 1, 3)),
         "map on a hexagonal torus": random_jobs.random_map_job(Grid(side, side + 1, True, True), 5),
         "map with a small radius": random_jobs.random_map_job(
             Grid(side + 4, side), 3, "step", (1.45, 1.45)

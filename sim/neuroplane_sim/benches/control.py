@@ -8,8 +8,9 @@ import numpy as np
 
 from neuroplane_hdl import wire
 from neuroplane_hdl.instructions import lane_instruction
+from neuroplane_hdl.samples import rows_ahead
 from neuroplane_hdl.settings import SETTING_WRITE
-from neuroplane_hdl.timing import DITHER_DELAY
+from neuroplane_hdl.timing import START_LATENCY
 from neuroplane_reference import sampling, shuffle
 from neuroplane_reference.formats import DITHER_BITS, MAX_EXTRA_FRACTION_BITS
 from neuroplane_reference.jobs import Schedule
@@ -61,12 +62,13 @@ async def fetcher(dut: Any, width: int) -> None:
     """The memory stalls at random, and answers each read with the low bits of its address."""
     random = np.random.default_rng(width)
     await start(
-        dut, dut.fetcher__settings, dut.fetcher__release, dut.fetcher__memory__response__valid
+        dut, dut.fetcher__settings, dut.fetcher__advance, dut.fetcher__memory__response__valid
     )
     await _restart(dut, dut.fetcher__settings, row_words=width, **_order(3, 3000, 0))
     pending: deque[int] = deque()
-    buffer = np.zeros(2 * GEOMETRY.row_words, int)
-    for step, row in enumerate(shuffle.sample_order(3, 3000, 0, 12)):
+    filled: deque[list[int]] = deque()
+    words: list[int] = []
+    for row in shuffle.sample_order(3, 3000, 0, 12):
         busy_cycles = int(random.integers(2, 3 * width + 80))
         while busy_cycles > 0:
             answering, ready = bool(pending) and random.random() < 0.7, random.random() < 0.7
@@ -75,15 +77,17 @@ async def fetcher(dut: Any, width: int) -> None:
             dut.fetcher__memory__request__ready.value = ready
             if ready and dut.fetcher__memory__request__valid.value:
                 pending.append(int(dut.fetcher__memory__request__payload.value) & 0xFFFF)
-            if dut.fetcher__samples__write.value:
-                buffer[int(dut.fetcher__samples__offset.value)] = int(
-                    dut.fetcher__samples__data.value
-                )
+            if dut.fetcher__rows__write.value:
+                assert dut.fetcher__rows__column.value == len(words)
+                assert len(filled) < rows_ahead(GEOMETRY)
+                words.append(int(dut.fetcher__rows__data.value))
+                if dut.fetcher__rows__last.value:
+                    filled.append(words)
+                    words = []
             busy_cycles -= int(dut.fetcher__ready.value)
-            dut.fetcher__release.value = busy_cycles == 0
+            dut.fetcher__advance.value = busy_cycles == 0
             await cycles(dut)
-        held = buffer[step % 2 * GEOMETRY.row_words :][:width]
-        assert held.tolist() == ((row * width + np.arange(width)) & 0xFFFF).tolist()
+        assert filled.popleft() == ((row * width + np.arange(width)) & 0xFFFF).tolist()
 
 
 @cocotb.test(**_TIMEOUT)
@@ -94,16 +98,27 @@ async def stepper(dut: Any, extra_bits: int) -> None:
     await start(dut, dut.stepper__settings)
     dut.stepper__sample_ready.value = 1
     position = {"stage": 1, "stage_steps_left": 3, "dither_key": sampling.dither_key(9, first)}
-    fixed = {"steps": steps, "step_cycles": period, "last_stage": 5, "stage_steps": 4}
+    fixed = {
+        "steps": steps,
+        "step_cycles": period,
+        "last_stage": 5,
+        "stage_steps": 4,
+        "frozen": 0b11,
+    }
     await _restart(dut, dut.stepper__settings, extra_fraction_bits=extra_bits, **position, **fixed)
     while not dut.stepper__start.value:
         await cycles(dut)
     dithers = sampling.dithers(9, first, first + steps, DITHER_BITS + extra_bits).tolist()
-    for stage, dither in zip(schedule.stages(first, first + steps).tolist(), dithers, strict=True):
-        assert dut.stepper__start.value and dut.stepper__stage.value == stage
-        await cycles(dut, DITHER_DELAY + 1)
+    stages = schedule.stages(first, first + steps + 1).tolist()
+    for step, dither in enumerate(dithers):
+        assert dut.stepper__start.value
+        await cycles(dut, START_LATENCY)
+        assert dut.stepper__advance.value and dut.stepper__stage.value == stages[step]
+        await cycles(dut)
+        assert dut.stepper__stage.value == stages[step + 1]
+        assert dut.stepper__learning.value == (step >= 2)
         assert dut.stepper__dither.value == (2 * dither + 1) << MAX_EXTRA_FRACTION_BITS - extra_bits
-        await cycles(dut, period - DITHER_DELAY - 1)
+        await cycles(dut, period - START_LATENCY - 1)
     assert dut.stepper__finished.value and not dut.stepper__start.value
 
 

@@ -4,15 +4,18 @@ from typing import Any
 
 from amaranth.hdl import ClockDomain, ClockSignal, DomainRenamer, Module
 from amaranth.lib import data, wiring
-from amaranth.lib.wiring import Out
+from amaranth.lib.wiring import In, Out
 
+from neuroplane_hdl.compact_lane import CompactLane
 from neuroplane_hdl.ecp5 import Ecp5Primitives
+from neuroplane_hdl.encoder import StepEncoder
 from neuroplane_hdl.fetcher import Fetcher
 from neuroplane_hdl.framing import Deframer, Framer
+from neuroplane_hdl.fused_lane import FusedLane
 from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.instructions import lane_instruction
+from neuroplane_hdl.instructions import lane_instruction, lane_operation
 from neuroplane_hdl.issuer import Issuer
-from neuroplane_hdl.lane import Lane
+from neuroplane_hdl.lane import Lane, drive_controls
 from neuroplane_hdl.scalar import ScalarUnit
 from neuroplane_hdl.sdram import SDRAM_WORDS
 from neuroplane_hdl.shuffler import Shuffler
@@ -35,13 +38,32 @@ def bits(layout: data.StructLayout, **fields: Any) -> int:
     return int.from_bytes(pack(layout, unsigned), "little")
 
 
+class _LoneLane(wiring.Component):
+    """A lane that takes an operation at stage 0 in place of its controls."""
+
+    def __init__(self, lane: Lane) -> None:
+        self._lane, members = lane, dict(lane.signature.members)
+        del members["control"]
+        super().__init__({**members, "operation": In(lane_operation(GEOMETRY))})
+        for name in members:
+            setattr(self, name, getattr(lane, name))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.lane = self._lane
+        drive_controls(m, [self._lane], self.operation)
+        return m
+
+
 class Parts(wiring.Component):
     """A part's port `x` is called `<part>__x`."""
 
     def __init__(self) -> None:
         primitives = Ecp5Primitives()
         self._parts: dict[str, wiring.Component] = {
-            "lane": Lane(GEOMETRY, primitives),
+            "fused": _LoneLane(FusedLane(GEOMETRY, primitives)),
+            "compact": _LoneLane(CompactLane(GEOMETRY, primitives)),
+            "encoder": StepEncoder(),
             "scalar": ScalarUnit(GEOMETRY, primitives),
             "issuer": Issuer(lane_instruction(GEOMETRY), GEOMETRY.program_depth, primitives),
             "shuffler": Shuffler(GEOMETRY),

@@ -15,7 +15,7 @@ LANES, SCALAR = "lanes", "scalar"
 Fields = dict[str, Any]
 
 _PLACEMENTS, _MOST_SHAKEN = 40_000, 250
-_SHAKE_SHARES, _SHAKE_CYCLES = (0.05, 0.15, 0.3), (8, 20, 40, 120)
+_SHAKE_CYCLES, _TOLERATED_CYCLES = (10, 30, 90), 12
 
 
 @dataclass(frozen=True)
@@ -171,26 +171,34 @@ def estimate_cycles(tasks: list[Task]) -> int:
     return graph.cycles(_place(tasks, graph.successors, graph.chains))
 
 
+def _annealed(tasks: list[Task]) -> tuple[list[int], int]:
+    """The best starts found, and their step's cycles. Each round shifts a few tasks of the last."""
+    graph, shake, count = _Graph(tasks), random.Random(0), len(tasks)
+    best = starts = _place(tasks, graph.successors, graph.chains)
+    least = cycles = graph.cycles(starts)
+    rounds = min(_PLACEMENTS // count, 2 * count**2) if count <= _MOST_SHAKEN else 0
+    for left in range(rounds, 0, -1):
+        if least <= max(graph.chains) + MIN_PERIOD:
+            break
+        first, shift = shake.randrange(count), shake.gauss(0, shake.choice(_SHAKE_CYCLES))
+        shifted = range(first, first + shake.choice((1, 1, 2, 4, count)))
+        urgency = [shift * (index in shifted) - start for index, start in enumerate(starts)]
+        tried = _place(tasks, graph.successors, urgency)
+        if (
+            taken := graph.cycles(tried)
+        ) <= cycles + _TOLERATED_CYCLES * shake.random() * left / rounds:
+            starts, cycles = tried, taken
+        if taken < least:
+            best, least = tried, taken
+    return best, least
+
+
 def schedule_tasks(tasks: list[Task]) -> ScheduledStep:
     """Gives the result of running `tasks` one after another, step after step, in less time.
 
-    The longest chain goes first. A short program is then improved by shaking that order.
+    The longest chain goes first. A short program is then improved by annealing that order.
     """
-    graph, shake = _Graph(tasks), random.Random(0)
-    starts = _place(tasks, graph.successors, graph.chains)
-    cycles = graph.cycles(starts)
-    for _ in range(
-        min(_PLACEMENTS // len(tasks), len(tasks) ** 2) if len(tasks) <= _MOST_SHAKEN else 0
-    ):
-        if cycles <= max(graph.chains) + MIN_PERIOD:
-            break
-        # From the best order so far, with a few tasks moved.
-        share, spread = shake.choice(_SHAKE_SHARES), shake.choice(_SHAKE_CYCLES)
-        urgency = [-at + (shake.gauss(0, spread) if shake.random() < share else 0) for at in starts]
-        tried = _place(tasks, graph.successors, urgency)
-        if (shorter := graph.cycles(tried)) <= cycles:
-            starts, cycles = tried, shorter
-
+    starts, cycles = _annealed(tasks)
     placed: dict[str, list[tuple[int, Fields]]] = {LANES: [], SCALAR: []}
     for task, start in zip(tasks, starts, strict=True):
         for reservation in task.reservations:
