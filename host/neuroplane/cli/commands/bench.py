@@ -1,19 +1,22 @@
 """neuroplane bench"""
 
+import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from neuroplane.data.names import find_names
 from neuroplane.devices.bench import board
 from neuroplane.devices.bench.contest import neuroplane, one_core, race
-from neuroplane.devices.bench.peers import BATCH_PEERS, peers
+from neuroplane.devices.bench.peers import peers
 from neuroplane.devices.bench.workloads import OTHER_SHAPES, WORKLOADS, NetworkLoad, Workload
-from neuroplane.errors import InputError
+from neuroplane.errors import CapacityError, InputError
 from neuroplane.options import Number
 from neuroplane.output.folder import results_folder
 
 from .build import find_board
+
+_log = logging.getLogger("neuroplane.bench")
 
 _BOARD = "ulx3s-85f"
 
@@ -22,17 +25,38 @@ def _millions(rate: float) -> str:
     return f"{rate / 1e6:.3g} M"
 
 
+def _figures(cpu: float, peer_rates: dict[str, float]) -> dict[str, Any]:
+    return {"cpu": cpu, "board": None, "cycles_per_step": None, "peers": peer_rates}
+
+
+def _warn_of_missing_peers(workloads: Iterable[Workload]) -> None:
+    missing = {
+        name: None for each in workloads for name, peer in peers(each).items() if not peer.installed
+    }
+    if missing:
+        _log.warning(
+            f"WARNING: NOT INSTALLED, so left out: {', '.join(missing)}. The fastest peer may be "
+            "among them, and then these figures flatter cpu. `pixi run bench` installs them all, "
+            'as does `pip install ".[bench]"`.'
+        )
+
+
 def _on_cpu(name: str, workload: Workload, seconds: float) -> dict[str, Any]:
-    others, absent = peers(workload)
+    known = peers(workload)
+    others = {label: peer.settings for label, peer in known.items() if peer.installed}
     rates = race({"cpu": [neuroplane(workload)], **others}, seconds)
     cpu = rates.pop("cpu")
     print(f"{name}: cpu {_millions(cpu)}")
-    for peer, rate in rates.items():
-        kind = "a batch method" if peer in BATCH_PEERS else "online"
-        print(f"  {peer} {_millions(rate)}, {kind}: cpu is {cpu / rate:.3g}x", flush=True)
-    if absent:
-        print(f"  not installed: {', '.join(absent)}; the `bench` extra has them")
-    return {"cpu": cpu, "board": None, "peers": rates}
+    for label, peer in known.items():
+        if rate := rates.get(label):
+            kind, ratio = "online" if peer.online else "a batch method", cpu / rate
+            times = f"{ratio:.3g}" if ratio < 100 else f"{ratio:,.0f}"
+            print(f"  {label} {_millions(rate)}, {kind}: cpu is {times}x", flush=True)
+        else:
+            print(f"  {label}: NOT INSTALLED", flush=True)
+    return _figures(cpu, rates) | {
+        "missing_peers": [label for label in known if label not in rates]
+    }
 
 
 def _add_board(figures: dict[str, dict[str, Any]]) -> None:
@@ -58,11 +82,15 @@ def _add_board(figures: dict[str, dict[str, Any]]) -> None:
     )
     with board.full_size_simulator(chosen) as device:
         for name in [name for name in figures if name in WORKLOADS]:
-            found = figures[name] = figures[name] | board.board_figures(
-                device, chosen.clock_hz, WORKLOADS[name]
-            )
+            try:
+                found = board.board_figures(device, chosen.clock_hz, WORKLOADS[name])
+            except CapacityError:
+                print(f"  {name}: does not fit")
+                continue
+            figures[name] |= found
             print(
-                f"  {name}: {_millions(found['board'])}, lanes "
+                f"  {name}: {found['cycles_per_step']:,.0f} cycles a step, "
+                f"{_millions(found['board'])}, lanes "
                 f"{found['board_lanes_busy']:.0%} busy; "
                 f"{board.JOB_STEPS:,} steps with upload and {board.JOB_CHECKPOINTS} "
                 "checkpoints take "
@@ -75,7 +103,7 @@ def _scaling(seconds: float) -> dict[str, Any]:
     workload = NetworkLoad((13, 16, 8, 2, 8, 16, 13), 64)
     rates = race({f"{n}": [neuroplane(workload, n)] for n in (1, 2)}, 2 * seconds)
     print(f"64 restarts: two cores give {rates['2'] / rates['1']:.2f}x one")
-    return {"cpu": rates["1"], "cpu_two_cores": rates["2"], "board": None, "peers": {}}
+    return _figures(rates["1"], {}) | {"cpu_two_cores": rates["2"]}
 
 
 def run(
@@ -99,3 +127,4 @@ def run(
             _add_board(figures)
         folder.json({"workloads": figures})
     print(f"The figures are in {folder.path / 'result.json'}.")
+    _warn_of_missing_peers(workloads.values())

@@ -41,6 +41,7 @@ def board_figures(device: ArrayDevice, clock_hz: int, workload: Workload) -> dic
     )
     return {
         "board": workload.restarts * clock_hz / cycles,
+        "cycles_per_step": cycles,
         "board_cycles_per_step": cycles,
         "board_lanes_busy": workload.restarts
         * workload.multiplications

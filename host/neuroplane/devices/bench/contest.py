@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from threadpoolctl import threadpool_limits
 
-from ..cpu.device import CpuDevice
+from neuroplane.devices.cpu import CpuDevice
+
 from .workloads import Workload
 
 Run = Callable[[], int]

@@ -6,7 +6,7 @@ import warnings
 from functools import partial
 from importlib.util import find_spec
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from neuroplane_reference.formats import to_float
 from .contest import Contestant, Run
 from .workloads import MapLoad, NetworkLoad, Workload
 
-BATCH_PEERS = ("XPySom (batch)", "scikit-learn (batches of 200)")
 _RATE = 0.02
 
 
@@ -23,7 +22,8 @@ def _rows(workload: Workload, dtype: type = np.float32) -> np.ndarray:
     return to_float(workload.test_job(1)[0].rows).astype(dtype)
 
 
-def _jax(workload: NetworkLoad, restart_axis: int, steps: int) -> Run:
+def _jax(workload: NetworkLoad, batch: int, restart_axis: int | None, steps: int) -> Run:
+    """Without a `restart_axis`, it trains one network."""
     import jax
     import jax.numpy as jnp
 
@@ -33,12 +33,16 @@ def _jax(workload: NetworkLoad, restart_axis: int, steps: int) -> Run:
             signals = jnp.tanh(weights @ signals + bias)
         return ((signals - row[-workload.sizes[-1] :]) ** 2).sum() / 2
 
-    def step(layers: Any, row: Any) -> Any:
-        return jax.tree.map(
-            lambda w, gradient: w - _RATE * gradient, layers, jax.grad(loss)(layers, row)
-        )
+    def batch_loss(layers: Any, rows: Any) -> Any:
+        return jax.vmap(loss, (None, 0))(layers, rows).mean()
 
-    every_restart = jax.vmap(step, (restart_axis, None), restart_axis)
+    def step(layers: Any, rows: Any) -> Any:
+        gradients = jax.grad(loss if batch == 1 else batch_loss)(layers, rows)
+        return jax.tree.map(lambda w, gradient: w - _RATE * gradient, layers, gradients)
+
+    every_restart = (
+        step if restart_axis is None else jax.vmap(step, (restart_axis, None), restart_axis)
+    )
 
     @jax.jit
     def train(layers: Any, rows: Any, order: Any) -> Any:
@@ -49,20 +53,18 @@ def _jax(workload: NetworkLoad, restart_axis: int, steps: int) -> Run:
     random, rows = np.random.default_rng(0), jnp.asarray(_rows(workload))
 
     def initial(*shape: int) -> Any:
-        return jnp.moveaxis(
-            random.uniform(-0.5, 0.5, (workload.restarts, *shape)).astype(np.float32),
-            0,
-            restart_axis,
-        )
+        values = jnp.asarray(random.uniform(-0.5, 0.5, (workload.restarts, *shape)), np.float32)
+        return values[0] if restart_axis is None else jnp.moveaxis(values, 0, restart_axis)
 
     layers = [
         (initial(neurons, inputs), initial(neurons)) for inputs, neurons in pairwise(workload.sizes)
     ]
-    order = jnp.asarray(random.integers(len(rows), size=steps))
+    shape = (steps,) if batch == 1 else (-(-steps // batch), batch)
+    order = jnp.asarray(random.integers(len(rows), size=shape))
 
     def run() -> int:
         jax.block_until_ready(train(layers, rows, order))
-        return steps * workload.restarts
+        return int(order.size) * workload.restarts
 
     return run
 
@@ -139,26 +141,33 @@ def _xpysom(workload: MapLoad, batch: int, steps: int) -> Run:
     return run
 
 
-def peers(workload: Workload) -> tuple[dict[str, list[Contestant]], list[str]]:
-    """The peers that are installed, and the names of those that are not."""
-    known: dict[str, tuple[str, list[Contestant]]]
-    if isinstance(workload, NetworkLoad):
-        known = {
-            "JAX": ("jax", [partial(_jax, workload, axis) for axis in (0, -1)]),
-            "scikit-learn": ("sklearn", [partial(_scikit_learn, workload, 1)]),
-            BATCH_PEERS[1]: ("sklearn", [partial(_scikit_learn, workload, 200)]),
-        }
-    else:
-        known = {
-            "MiniSom": ("minisom", [partial(_minisom, workload)]),
-            "NumbaSOM": (
-                "numbasom",
-                [partial(_numbasom, workload, t) for t in (np.float32, np.float64)],
+class Peer(NamedTuple):
+    module: str
+    online: bool
+    """Otherwise it is a batch method, which does less work for each sample and needs more."""
+    settings: list[Contestant]
+
+    @property
+    def installed(self) -> bool:
+        return find_spec(self.module) is not None
+
+
+def peers(workload: Workload) -> dict[str, Peer]:
+    if isinstance(workload, MapLoad):
+        dtypes, batches = (np.float32, np.float64), (100, 500, 2000)
+        return {
+            "MiniSom": Peer("minisom", True, [partial(_minisom, workload)]),
+            "NumbaSOM": Peer("numbasom", True, [partial(_numbasom, workload, t) for t in dtypes]),
+            "XPySom (batch)": Peer(
+                "xpysom", False, [partial(_xpysom, workload, n) for n in batches]
             ),
-            BATCH_PEERS[0]: (
-                "xpysom",
-                [partial(_xpysom, workload, size) for size in (100, 500, 2000)],
-            ),
         }
-    present = {name: settings for name, (module, settings) in known.items() if find_spec(module)}
-    return present, [name for name in known if name not in present]
+    axes = (None, 0, -1) if workload.restarts == 1 else (0, -1)
+    return {
+        "JAX": Peer("jax", True, [partial(_jax, workload, 1, axis) for axis in axes]),
+        "JAX (batches of 32)": Peer("jax", False, [partial(_jax, workload, 32, a) for a in axes]),
+        "scikit-learn": Peer("sklearn", True, [partial(_scikit_learn, workload, 1)]),
+        "scikit-learn (batches of 200)": Peer(
+            "sklearn", False, [partial(_scikit_learn, workload, 200)]
+        ),
+    }

@@ -68,6 +68,8 @@ def _bottleneck(inputs: int, outputs: int, restarts: int = 32) -> NetworkLoad:
 WORKLOADS: dict[str, Workload] = {
     "narrow": _bottleneck(13, 13),
     "wide": _bottleneck(216, 2),
+    "large": NetworkLoad((784, 128, 10), restarts=1),
+    "single": NetworkLoad((64, 64, 10), restarts=1),
     "map-small": MapLoad(35, 8, "bubble", (1.45, 1.45)),
     "map-deep": MapLoad(16, 64, "gaussian", (8, 1)),
 }
