@@ -71,6 +71,7 @@ class Board(ABC):
     loader_name: ClassVar[str]
     """What openFPGALoader calls it."""
     always_persistent: ClassVar[bool] = False
+    has_sdram: ClassVar[bool] = False
 
     @abstractmethod
     def plan(self) -> BuildPlan:

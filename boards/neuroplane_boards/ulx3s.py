@@ -76,6 +76,7 @@ class Ulx3s(Board):
 
     family = ECP5
     loader_name = "ulx3s"
+    has_sdram = True
 
     def plan(self) -> BuildPlan:
         platform = self.platform_class()

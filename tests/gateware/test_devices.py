@@ -117,6 +117,16 @@ def test_a_refusal_names_the_largest_size_that_fits():
         compile_map(random_map_job(Grid(40, 40), 448)[0], 1, geometry)
 
 
+def test_a_simulated_board_has_that_boards_array_and_refuses_what_it_would(verilator, cli):
+    with open_device("SIM:iCEBreaker") as device:
+        assert (device.name, device.geometry) == ("sim:icebreaker", boards()["icebreaker"].geometry)
+    command = ["som", "example:wine", "--epochs", "1", "--grid"]
+    small = cli(*command, "5x5", "--device", "sim:icebreaker").result
+    assert small["weights_sha256"] == cli(*command, "5x5").result["weights_sha256"]
+    assert "at most 156 units" in cli.refusal(*command, "20x20", "--device", "sim:icebreaker")
+    assert "ulx3s-85f" in cli.refusal(*command, "5x5", "--device", "sim:arty")
+
+
 def test_the_simulator_holds_as_many_weights_as_the_largest_board(sim):
     most = max(
         board.geometry.total_lanes * board.geometry.lane_depth for board in boards().values()

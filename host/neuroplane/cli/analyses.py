@@ -22,7 +22,7 @@ DEVICES = click.option(
     "devices",
     multiple=True,
     metavar="NAME",
-    help="cpu (default), sim, a serial port or a pyserial URL; repeat to share restarts",
+    help="cpu (default), sim, sim:BOARD, a serial port or a URL; repeat to share restarts",
 )
 _SCHEDULER = click.option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster's CPUs")
 

@@ -4,17 +4,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from ..cache import cache_folder
-from ..errors import DeviceError
+from neuroplane.cache import cache_folder
+from neuroplane.errors import DeviceError
+
 from .base import Device
+from .boards import find_board
 
 if TYPE_CHECKING:
+    from neuroplane_boards.board import Board
     from neuroplane_hdl.geometry import Geometry
     from neuroplane_sim.simulator import Simulator
 
     from .array.driver import ArrayDevice
 
-__all__ = ["Device", "attach_simulator", "open_device", "start_simulator", "using"]
+__all__ = [
+    "Device",
+    "attach_simulator",
+    "open_device",
+    "simulate_board",
+    "start_simulator",
+    "using",
+]
 
 # A busy machine can keep the simulator waiting far longer than any board takes.
 _SIMULATOR_WAITS = {"patience": 60.0, "first_wait": 20.0}
@@ -44,9 +54,9 @@ def _open_pool(names: Sequence[str]) -> Device:
 
 
 def open_device(name: str | Sequence[str] = "cpu", geometry: "Geometry | None" = None) -> Device:
-    """`name` is cpu, sim, a serial port or a pyserial URL; several share a job's restarts.
+    """`name` is cpu, sim, sim:BOARD, a serial port or a pyserial URL.
 
-    `geometry` sizes the simulator.
+    Several share a job's restarts. `geometry` sizes `sim`.
     """
     if not isinstance(name, str):
         return open_device(name[0], geometry) if len(name) == 1 else _open_pool(name)
@@ -58,14 +68,22 @@ def open_device(name: str | Sequence[str] = "cpu", geometry: "Geometry | None" =
 
     if name == "sim":
         return attach_simulator(start_simulator(geometry))
+    if name.lower().startswith("sim:"):
+        return simulate_board(find_board(name.partition(":")[2]))
     return _attach(name, name, ExitStack())
 
 
-def attach_simulator(simulator: "Simulator") -> "ArrayDevice":
+def simulate_board(board: "Board") -> "ArrayDevice":
+    """The board's own array and, if it has SDRAM, its controller and a model of the chip."""
+    simulator = start_simulator(board.geometry, board.clock_hz if board.has_sdram else 0)
+    return attach_simulator(simulator, f"sim:{board.name}")
+
+
+def attach_simulator(simulator: "Simulator", name: str = "sim") -> "ArrayDevice":
     """The device closes the simulator when it is closed itself."""
     resources = ExitStack()
     resources.enter_context(simulator)
-    return _attach(simulator.port, "sim", resources, **_SIMULATOR_WAITS)
+    return _attach(simulator.port, name, resources, **_SIMULATOR_WAITS)
 
 
 def _attach(port: str, name: str, resources: ExitStack, **waits: float) -> "ArrayDevice":

@@ -60,7 +60,7 @@ class ResumableDevice(Device):
     def _file(self, job: Job, weights: Words, start: int, stop: int) -> Path:
         if self._hashed is None or self._hashed[0] is not job:
             # With the device's name, a comparison of two devices really runs on both.
-            device = self.name in ("cpu", "sim") and self.name
+            device = self.name.partition(":")[0] in ("cpu", "sim") and self.name
             self._hashed = job, hashlib.sha256(f"{self._version} {device}".encode())
             _absorb(self._hashed[1], job)
         digest = self._hashed[1].copy()

@@ -95,7 +95,9 @@ class TrainTab:
             return "Failed." if current.error else "Finished; see Results."
         if current.progress is None:
             return "Preparing…" + (
-                " The simulator compiles on first use." if self._session.device == "sim" else ""
+                " The simulator compiles on first use."
+                if self._session.device.startswith("sim")
+                else ""
             )
         return f"Training: {current.samples_per_second:,.0f} samples a second"
 

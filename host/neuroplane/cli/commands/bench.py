@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from neuroplane.data.names import find_names
+from neuroplane.devices import simulate_board
 from neuroplane.devices.bench import board
 from neuroplane.devices.bench.contest import neuroplane, one_core, race
 from neuroplane.devices.bench.peers import peers
 from neuroplane.devices.bench.workloads import OTHER_SHAPES, WORKLOADS, NetworkLoad, Workload
+from neuroplane.devices.boards import find_board
 from neuroplane.errors import CapacityError, InputError
 from neuroplane.options import Number
 from neuroplane.output.folder import results_folder
-
-from .build import find_board
 
 _log = logging.getLogger("neuroplane.bench")
 
@@ -80,7 +80,7 @@ def _add_board(figures: dict[str, dict[str, Any]]) -> None:
         f"{_BOARD}, computed from simulated cycles at {chosen.clock_hz / 1e6:g} MHz "
         f"(routed: {routed['fmax_mhz']} MHz):"
     )
-    with board.full_size_simulator(chosen) as device:
+    with simulate_board(chosen) as device:
         for name in [name for name in figures if name in WORKLOADS]:
             try:
                 found = board.board_figures(device, chosen.clock_hz, WORKLOADS[name])

@@ -5,22 +5,13 @@ import time
 from typing import TYPE_CHECKING
 
 from neuroplane.cache import cache_folder
-from neuroplane.errors import DeviceError, InputError, needing_extra
+from neuroplane.devices.boards import find_board
+from neuroplane.errors import DeviceError
 from neuroplane.output.folder import results_folder
 
 if TYPE_CHECKING:
     from neuroplane_boards.board import Board
     from neuroplane_boards.build import Build
-
-
-def find_board(name: str) -> "Board":
-    with needing_extra("boards", "a board"):
-        from neuroplane_boards.catalogue import boards
-
-        known = boards()
-    if name.lower() not in known:
-        raise InputError(f"there is no board {name!r}; there are {', '.join(known)}")
-    return known[name.lower()]
 
 
 def built(board: "Board") -> "Build":

@@ -10,6 +10,7 @@ def run() -> None:
     lines = {
         "cpu": "this computer's cores",
         "sim": f"the gateware, simulated{simulator}",
+        "sim:BOARD": "the same, with that board's lanes and limits",
     }
     ports = {port.name: f"probably {port.board} (USB {port.usb_id})" for port in likely_ports()}
     for name, description in (lines | ports).items():

@@ -1,8 +1,9 @@
 """neuroplane flash"""
 
+from neuroplane.devices.boards import find_board
 from neuroplane.errors import DeviceError
 
-from .build import built, find_board
+from .build import built
 
 
 def run(name: str, persistent: bool) -> None:

@@ -42,7 +42,8 @@ def _advice(error: Exception) -> str:
         return "permission is denied. On Linux, join the group that owns it, usually dialout"
     cause = "there is no such port" if code == errno.ENOENT else str(error)
     return (
-        f"{cause}. A device is cpu, sim, a pyserial URL, or a port that `neuroplane devices` lists"
+        f"{cause}. A device is cpu, sim, sim:BOARD, a pyserial URL, or a port that "
+        "`neuroplane devices` lists"
     )
 
 

@@ -1,25 +1,16 @@
 """A board's figures, computed from simulated cycles and the clock that its routed design meets."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from neuroplane_hdl import wire
 
-from .. import attach_simulator, start_simulator
 from ..array.driver import ArrayDevice
 from .workloads import ROWS, Workload
-
-if TYPE_CHECKING:
-    from neuroplane_boards.board import Board
 
 JOB_STEPS, JOB_CHECKPOINTS = 1_000_000, 12
 # One USB frame for each request to turn round, with the serial chip in low-latency mode.
 _TURNAROUND_SECONDS = 0.001
 _SIMULATED_STEPS, _SIMULATED_ROWS = 200, 100
-
-
-def full_size_simulator(board: "Board") -> ArrayDevice:
-    """The board's own array, with its SDRAM controller and a model of the chip."""
-    return attach_simulator(start_simulator(board.geometry, board.clock_hz))
 
 
 def _link_seconds(transfers: list[int], most_words: int) -> float:
