@@ -69,7 +69,7 @@ def as_score_job(test_job: TestJob) -> TestJob:
     """Scores a network job's weights, at a scale that falls."""
     job, weights = test_job
     assert isinstance(job, NetworkJob)
-    rates = np.rint(ONE / 2 * _FALL).astype(np.int16)
+    rates = np.rint(ONE / 8 * _FALL).astype(np.int16)
     schedule = Schedule(rates, rates, job.schedule.stage_steps)
     score = ScoreJob(rows=job.rows, schedule=schedule, seed=job.seed, network=job.network)
     return score, np.column_stack([weights, np.full(len(weights), WORD_MIN, np.int16)])

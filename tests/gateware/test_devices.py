@@ -15,16 +15,22 @@ from neuroplane import CapacityError, open_device
 from neuroplane.cli.main import main
 from neuroplane.devices.array.compiler.maps import compile_map
 from neuroplane.devices.array.compiler.networks import compile_network
+from neuroplane.devices.bench.workloads import WORKLOADS
 from neuroplane.devices.cpu.device import CpuDevice
 from neuroplane.devices.selftest import selftest
 from neuroplane_boards.catalogue import boards
 from neuroplane_boards.routed import routed_figures
 from neuroplane_hdl.geometry import Geometry
 from neuroplane_reference.grid import Grid
-from neuroplane_reference.jobs import Network
 from neuroplane_reference.neighbourhoods import SHAPES
-from neuroplane_reference.random_jobs import random_hebbian_job, random_map_job, random_network_job
-from neuroplane_reference.tables import ACTIVATIONS
+from neuroplane_reference.random_jobs import (
+    as_score_job,
+    random_hebbian_job,
+    random_map_job,
+    random_network_job,
+    with_weights_and_folds,
+)
+from neuroplane_reference.tables import LOGISTIC, RELU, TANH
 
 SMALL = Geometry(tiles=3, lanes=16, lane_depth=256, data_words=1024, transfer_words=256)
 
@@ -35,9 +41,24 @@ def small(verilator):
         yield device
 
 
-def networks(sizes, activation, linear, restarts, rows):
+@pytest.fixture(scope="module")
+def compact(verilator):
+    with open_device(
+        "sim", replace(SMALL, tiles=2, lanes=9, lane_depth=1024, compact=True)
+    ) as device:
+        yield device
+
+
+def networks(sizes, neurons, variant, restarts, rows):
     job, weights = random_network_job(tuple(sizes), restarts, rows, stage_steps=5)
-    return replace(job, network=Network(tuple(sizes), activation, linear)), weights
+    return variant((replace(job, network=replace(job.network, **neurons)), weights))
+
+
+NEURONS = [
+    *({"activation": each} for each in (TANH, LOGISTIC)),
+    *({"activation": each, "linear_output": True} for each in (TANH, LOGISTIC, RELU)),
+    *({"activation": each, "cross_entropy": True} for each in (TANH, RELU)),
+]
 
 
 def maps(rows, columns, hexagonal, toroidal, width, shape, radius):
@@ -55,9 +76,9 @@ test_jobs = st.one_of(
     st.builds(
         networks,
         st.lists(up_to(1, 35), min_size=2, max_size=4),
-        st.sampled_from([*ACTIVATIONS.values()]),
-        st.booleans(),
-        up_to(1, 14),
+        st.sampled_from(NEURONS),
+        st.sampled_from([tuple, with_weights_and_folds, as_score_job]),
+        up_to(1, 2) | up_to(1, 14),
         up_to(1, 90),
     ),
     st.builds(
@@ -78,14 +99,74 @@ test_jobs = st.one_of(
 
 @settings(max_examples=50)
 @given(test_jobs, up_to(0, 10**6), up_to(1, 70))
-def test_any_job_cut_anywhere(cpu, sim, small, test_job, start, cut):
-    """The small array streams the longer tables, and takes many restarts in turns."""
+def test_any_job_cut_anywhere(cpu, sim, small, compact, test_job, start, cut):
+    """The small arrays stream the longer tables, spread networks, and take restarts in turns."""
     job, weights = test_job
     start = start % 40 if start % 2 else start
-    expected = cpu.train(job, weights, start, start + 80)
-    np.testing.assert_array_equal(sim.train(job, weights, start, start + 80), expected)
-    halfway = small.train(job, weights, start, start + cut)
-    np.testing.assert_array_equal(small.train(job, halfway, start + cut, start + 80), expected)
+    stops = [start + cut, start + 80]
+    expected = list(cpu.checkpoints(job, weights, start, stops))
+    np.testing.assert_array_equal(list(sim.checkpoints(job, weights, start, stops)), expected)
+    first, second = (small, compact) if cut % 2 else (compact, small)
+    halfway = first.train(job, weights, start, start + cut)
+    np.testing.assert_array_equal(second.train(job, halfway, start + cut, start + 80), expected[1])
+
+
+@pytest.mark.parametrize("rows", [8, 60, 100])
+def test_training_runs_ahead_of_the_checkpoints_as_far_as_the_memory_allows(cpu, small, rows):
+    """There is room for two snapshots, for one, and for none."""
+    job, weights = with_weights_and_folds(random_network_job((3, 2, 2), restarts=3, rows=rows))
+    stops = [0, 1, 2, 50, 400, 401]
+    checkpoints = small.checkpoints(job, weights, 0, [*stops, 10**8])
+    for stop in stops:
+        np.testing.assert_array_equal(next(checkpoints), cpu.train(job, weights, 0, stop))
+    assert small.link.status()["running"] == (rows < 100)
+    checkpoints.close()
+    assert not small.link.status()["running"]
+
+
+def test_the_device_can_be_used_between_checkpoints_and_after_leaving_them(cpu, sim):
+    job, weights = random_map_job(Grid(6, 5), 4)
+    grid, stops, done = job.neighbourhood.grid, [5, 60, 300, 10**8], []
+    checkpoints = sim.checkpoints(job, weights, 0, stops, done.append)
+    for stop, checkpoint in zip(stops[:-1], checkpoints, strict=False):
+        np.testing.assert_array_equal(checkpoint, cpu.train(job, weights, 0, stop))
+        codebook = job.codebook(checkpoint)
+        winners = sim.winners(grid, codebook, job.rows)
+        np.testing.assert_array_equal(winners, cpu.winners(grid, codebook, job.rows))
+    assert sum(done) == 300
+    assert next(sim.checkpoints(job, weights, 0, [5, 10**8])).shape == weights.shape
+    np.testing.assert_array_equal(sim.train(job, weights, 0, 9), cpu.train(job, weights, 0, 9))
+
+
+def test_a_network_too_large_for_a_tile_trains_and_predicts_over_several(cpu, small):
+    job, weights = random_network_job((150, 40, 5))
+    assert job.network.weight_count > SMALL.lanes * SMALL.lane_depth
+    trained, inputs = small.train(job, weights, 0, 30), job.rows[:9, :150]
+    np.testing.assert_array_equal(trained, cpu.train(job, weights, 0, 30))
+    for layer in (1, 2):
+        outputs = (
+            device.forward(job.network, trained[0], inputs, layer) for device in (small, cpu)
+        )
+        np.testing.assert_array_equal(*outputs)
+
+
+@pytest.mark.parametrize(
+    ("name", "most"),
+    {
+        "narrow": 600,
+        "wide": 1300,
+        "large": 1000,
+        "single": 200,
+        "map-small": 110,
+        "map-deep": 160,
+    }.items(),
+)
+def test_the_cycles_that_the_compiler_gives_a_step_of_the_largest_board(name, most):
+    workload = WORKLOADS[name]
+    job, _ = workload.test_job(1, 4)
+    compiler = compile_map if name.startswith("map") else compile_network
+    program = compiler(job, workload.restarts, boards()["ulx3s-85f"].geometry)
+    assert len(program.weight_addresses) == workload.restarts and program.step_cycles <= most
 
 
 def test_a_table_too_large_is_streamed_and_the_user_is_told(verilator, cpu, caplog):
@@ -107,12 +188,12 @@ def test_threads_and_pools_change_nothing(verilator):
 
 def test_a_refusal_names_the_largest_size_that_fits():
     geometry = boards()["ulx3s-85f"].geometry
-    with pytest.raises(CapacityError, match="900-16-8-2 network") as refusal:
-        compile_network(random_network_job((900, 16, 8, 2))[0], 1, geometry)
-    most = int(re.search(r"largest that does is (\d+)-16-8-2", str(refusal.value))[1])
-    compile_network(random_network_job((most, 16, 8, 2))[0], 1, geometry)
+    with pytest.raises(CapacityError, match="900-160-8-2 network") as refusal:
+        compile_network(random_network_job((900, 160, 8, 2))[0], 1, geometry)
+    most = int(re.search(r"largest that does is (\d+)-160-8-2", str(refusal.value))[1])
+    compile_network(random_network_job((most, 160, 8, 2))[0], 1, geometry)
     with pytest.raises(CapacityError):
-        compile_network(random_network_job((most + 1, 16, 8, 2))[0], 1, geometry)
+        compile_network(random_network_job((most + 1, 160, 8, 2))[0], 1, geometry)
     with pytest.raises(CapacityError, match="at most 256 units"):
         compile_map(random_map_job(Grid(40, 40), 448)[0], 1, geometry)
 

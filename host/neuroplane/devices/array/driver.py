@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, fields
 from itertools import groupby, pairwise
 from typing import Any
@@ -53,8 +53,8 @@ class LinkLoad:
     upload: list[int]
     """Its program and first weights."""
     checkpoint: list[int]
-    overlapped: bool
-    """Whether a checkpoint is read while training goes on."""
+    snapshot_cycles: int
+    """What a snapshot takes, after which training goes on; 0 if it must wait for the link."""
 
 
 def _winner(program: Program, checkpoint: Words) -> int:
@@ -146,7 +146,14 @@ class ArrayDevice(Device):
             for reached in self._run_ahead(job, weights, [start, *stops[done:]], report):
                 ahead -= stops[done] - start
                 weights, start, done, stopped = reached, stops[done], done + 1, self._stops
-                yield weights
+                try:
+                    yield weights
+                except GeneratorExit:
+                    # The device may have been closed, or given other work, by now.
+                    if self._stops == stopped:
+                        with suppress(DeviceError):
+                            self._stop()
+                    raise
                 if self._stops != stopped:
                     advance(-ahead)
                     break
@@ -181,7 +188,8 @@ class ArrayDevice(Device):
         direct, snapshots = array_transfers(addresses), self._snapshots(loaded)
         upload = [words.size for words in loaded.program.loads.values()]
         checkpoint = [each.count for each in (snapshots.transfers if snapshots else direct)]
-        return LinkLoad(upload + [each.count for each in direct], checkpoint, bool(snapshots))
+        upload += [each.count for each in direct]
+        return LinkLoad(upload, checkpoint, snapshots.cycles if snapshots else 0)
 
     def forget(self) -> None:
         """Stops any run, and counts on nothing that was loaded before."""

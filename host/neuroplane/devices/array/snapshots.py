@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 
 from neuroplane_hdl import wire
 from neuroplane_hdl.geometry import Geometry
+from neuroplane_hdl.timing import Latencies
 from neuroplane_hdl.wire import Space
 from neuroplane_reference.formats import Indices, Words
 
 from .link import Link
 from .run import Run, naps
 from .transfers import snapshot_rows, snapshot_transfers
+
+# Besides the array's own latency, each word waits for the data memory and the copier's registers.
+_WORD_OVERHEAD_CYCLES = 20
 
 
 def await_snapshot(link: Link) -> None:
@@ -28,6 +32,9 @@ class Snapshots:
         self._words = self._rows * geometry.total_lanes
         self._most_words = wire.most_words(geometry.transfer_words)
         self.transfers = snapshot_transfers(addresses, geometry)
+        latencies = Latencies(geometry)
+        read = latencies.sum_delay + geometry.lanes + latencies.result
+        self.cycles = self._words * (read + _WORD_OVERHEAD_CYCLES)
         self.slots = 0 if geometry.compact else (geometry.data_words - first_free) // self._words
 
     def take(self, slot: int) -> None:

@@ -83,6 +83,11 @@ def _residuals(code: Assembler, layer: Layer, row_words: int, **function: Any) -
         code.in_tiles(range(tile, tile + 1), share.count, residual)
 
 
+def _scale(code: Assembler, span: Span, shared: Any, sample: Span | None = None) -> None:
+    scaled = scalar(span, span, sample, source=Source.MEMORY, factor=Factor.SHARED, shared=shared)
+    code.elementwise(span.count, scaled)
+
+
 def _word_address(span: Span, plan: Plan) -> int:
     tile = wire.ALL_TILES if Deal.NEURONS in plan else 0
     return wire.address(Space.TILE_MEMORY, span.address, tile)
@@ -105,8 +110,7 @@ def _learn(
     errors, addresses = layers[-1].errors, weight_addresses(code, layers)
     extra = Span(row_words, 1, local=False)
     if job.row_weights is not None:
-        weighted = {"source": Source.MEMORY, "factor": Factor.SHARED, "shared": Shared.SAMPLE_WORD}
-        code.elementwise(errors.count, scalar(errors, errors, extra, **weighted))
+        _scale(code, errors, Shared.SAMPLE_WORD, extra)
         extra = extra.piece(1, 1)
     if job.row_folds is not None:
         skipped = code.span(1)
@@ -127,8 +131,7 @@ def _score(
     _residuals(code, layers[-1], row_words)
     errors, terms = layers[-1].errors, code.span(2)
     squares, accumulator = terms.pieces(1)
-    scaled = {"source": Source.MEMORY, "factor": Factor.SHARED, "shared": Shared.SCHEDULE}
-    code.elementwise(errors.count, scalar(errors, errors, **scaled))
+    _scale(code, errors, Shared.SCHEDULE)
     origin, over_tiles = replace(zeros, columns=errors.count), plan[-1] == Deal.NEURONS
     code.accumulate(Product.DISTANCE, origin, errors, scalar(write=squares), over_tiles=over_tiles)
     code.accumulate(Product.DOT, ones, terms, scalar(write=accumulator))

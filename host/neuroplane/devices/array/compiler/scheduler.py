@@ -15,7 +15,7 @@ LANES, SCALAR = "lanes", "scalar"
 Fields = dict[str, Any]
 
 _PLACEMENTS, _MOST_SHAKEN = 40_000, 250
-_SHAKE_CYCLES, _TOLERATED_CYCLES = (10, 30, 90), 12
+_SHAKE_CYCLES, _TOLERATED_CYCLES = (20, 60, 180), 30
 
 
 @dataclass(frozen=True)
