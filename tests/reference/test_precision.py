@@ -49,14 +49,15 @@ def test_the_gradients_agree_with_finite_differences(hidden, output):
 
 
 @pytest.mark.parametrize(
-    ("name", "wanted", "epochs"),
+    ("name", "wanted", "epochs", "seeds"),
     [
-        ("example:wine", None, 1500),
-        ("example:breast-cancer", "benign", 200),
-        ("mfeat_fac.csv", "1", 45),
+        ("example:wine", None, 1500, 5),
+        # Each row that it gets wrong adds a sixth to this error, so a median of five is noise.
+        ("example:breast-cancer", "benign", 200, 40),
+        ("mfeat_fac.csv", "1", 45, 5),
     ],
 )
-def test_networks_end_with_the_error_of_float64(request, cpu, name, wanted, epochs):
+def test_networks_end_with_the_error_of_float64(request, cpu, name, wanted, epochs, seeds):
     bundled = name.startswith("example:")
     table = read_table(name if bundled else request.getfixturevalue("data") / "tables" / name)
     values = table.features.to_numpy()
@@ -67,14 +68,14 @@ def test_networks_end_with_the_error_of_float64(request, cpu, name, wanted, epoc
         else np.column_stack([table.labels == wanted, table.labels != wanted]).astype(float)
     )
     network = Network((inputs.shape[1], 16, 8, 2, 8, 16, targets.shape[1]))
-    starts = np.concatenate([network.initial_weights(seed, 1) for seed in range(5)])
+    starts = np.concatenate([network.initial_weights(seed, 1) for seed in range(seeds)])
     steps = epochs * len(inputs)
-    orders = np.stack([sample_order(seed, len(inputs), 0, steps) for seed in range(5)])
+    orders = np.stack([sample_order(seed, len(inputs), 0, steps) for seed in range(seeds)])
 
     layers = network.layers(to_float(starts))
     equations.train_network(layers, inputs, targets, orders.T, 0.02)
     exact, fixed = [], []
-    for seed in range(5):
+    for seed in range(seeds):
         rows = quantise(np.hstack([inputs, targets]))
         job = NetworkJob(rows=rows, schedule=backprop_schedule(0.02), seed=seed, network=network)
         weights = cpu.train(job, starts[seed : seed + 1], 0, steps)

@@ -19,13 +19,10 @@ from neuroplane_reference.jobs import Network, NetworkJob
 from . import vectors as v
 from .arithmetic import (
     Rounding,
-    aligned,
     attenuate,
     derivative,
     multiply,
-    power_of_two_step,
     table_index,
-    updated,
 )
 from .kernel import Kernel, Steps
 from .layers import (
@@ -34,17 +31,17 @@ from .layers import (
     backward_sums,
     begin_backward,
     forward_sums,
+    leave_update,
     look_up_signals,
     pass_of,
     place_layer,
     read_matrix,
     row_vector,
     safe_run,
-    set_operands,
     table_run,
 )
 from .layout import Allocator, Layout, choose_layout, words_at
-from .vectors import Memory, Vector
+from .vectors import Memory
 
 
 class _Neurons(IntEnum):
@@ -113,13 +110,11 @@ def _place(network: Network, weights: Words, layout: Layout, backwards: bool) ->
 
 
 @inlined
-def _layer(
-    net: _Net, depth: int, run: int, shared: bool, rounding: Rounding, updating: bool
-) -> None:
+def _layer(net: _Net, depth: int, run: int, shared: bool, rounding: Rounding | None) -> None:
     memory, layer = net.memory, net.layers[depth]
     kind = net.hidden if depth + 1 < len(net.layers) else net.output
     for index in range(layer.output_vectors):
-        sums = forward_sums(memory, layer, index, run, shared, rounding, updating)
+        sums = forward_sums(memory, layer, index, run, shared, rounding)
         if kind == _Neurons.TABLE:
             v.store(memory, net.indices + index, table_index(sums))
         elif kind == _Neurons.CROSS_ENTROPY:
@@ -133,31 +128,16 @@ def _layer(
 
 
 @inlined
-def _forward(net: _Net, row: Words, layers: int, rounding: Rounding, training: bool) -> None:
-    """In training it applies the last step's update, to the weights that going back did not."""
+def _forward(net: _Net, row: Words, layers: int, rounding: Rounding | None) -> None:
     inputs = net.layers[0].inputs
     v.store_words(net.memory, inputs, row, net.columns)
-    _layer(net, 0, safe_run(net.memory, inputs, net.row_vectors), True, rounding, training)
+    _layer(net, 0, safe_run(net.memory, inputs, net.row_vectors), True, rounding)
     for depth in range(1, layers):
-        _layer(
-            net, depth, net.hidden_run, False, rounding, training and v.holds_neurons(net.memory)
-        )
+        _layer(net, depth, net.hidden_run, False, rounding)
 
 
 @inlined
-def _set_deltas(
-    memory: Memory, layer: Layer, index: int, deltas: Vector, log_rate: int, rounding: Rounding
-) -> None:
-    """For one vector of neurons, with their steps. Their biases move at once."""
-    steps, biases = power_of_two_step(deltas, log_rate), v.load(memory, layer.biases + index)
-    v.store(memory, layer.deltas + index, deltas)
-    v.store(memory, layer.steps + index, steps)
-    one = aligned(v.splat(memory, ONE), 0)
-    v.store(memory, layer.biases + index, updated(biases, steps, one, rounding))
-
-
-@inlined
-def _output_deltas(net: _Net, rows: _Rows, row: int, log_rate: int, rounding: Rounding) -> None:
+def _output_deltas(net: _Net, rows: _Rows, row: int) -> None:
     memory, layer = net.memory, net.layers[len(net.layers) - 1]
     for index in range(layer.output_vectors):
         outputs = v.load(memory, layer.outputs + index)
@@ -171,37 +151,38 @@ def _output_deltas(net: _Net, rows: _Rows, row: int, log_rate: int, rounding: Ro
             deltas = multiply(deltas, v.splat(memory, rows.weights[row]))
         if len(rows.folds):
             deltas &= v.differs(v.load(memory, net.skipped_folds), rows.folds[row])
-        _set_deltas(memory, layer, index, deltas, log_rate, rounding)
+        v.store(memory, layer.deltas + index, deltas)
 
 
 @inlined
 def _backward(net: _Net, log_rate: int, rounding: Rounding) -> None:
-    memory = net.memory
+    """Leaves this step's update waiting in every layer."""
+    memory, extra_bits = net.memory, rounding.extra_bits
     for depth in range(len(net.layers) - 1, 0, -1):
-        layer = net.layers[depth]
-        set_operands(memory, layer, layer.input_vectors, rounding.extra_bits)
+        layer, below = net.layers[depth], net.layers[depth - 1].deltas
         run = begin_backward(memory, layer, layer.deltas)
         for index in range(layer.input_vectors):
-            sums = backward_sums(memory, layer, index, layer.deltas, run, rounding, True)
+            sums = backward_sums(memory, layer, index, layer.deltas, run, rounding)
             inputs = v.load(memory, layer.inputs + index)
             if net.hidden == _Neurons.RECTIFIED:
                 active = v.greater(inputs, (1 << DERIVATIVE_SHIFT) - 1)
                 deltas = sums & active & v.differs(inputs, OPERAND_MAX)
             else:
                 deltas = attenuate(sums, derivative(inputs, net.linear, net.constant))
-            _set_deltas(memory, net.layers[depth - 1], index, deltas, log_rate, rounding)
-    set_operands(memory, net.layers[0], net.row_vectors, rounding.extra_bits)
+            v.store(memory, below + index, deltas)
+        leave_update(memory, layer, layer.deltas, log_rate, layer.input_vectors, extra_bits)
+    leave_update(memory, net.layers[0], net.layers[0].deltas, log_rate, net.row_vectors, extra_bits)
 
 
 @compiled(allocates=False)
 def _train(net: _Net, rows: _Rows, steps: Steps) -> None:
     outputs = net.layers[len(net.layers) - 1].neurons
     for step in range(len(steps.order)):
-        row, (log_rate, earlier, rounding) = steps.order[step], pass_of(steps, step)
+        row, log_rate, rounding = pass_of(steps, step)
         words = rows.words[row]
         v.store_words(net.memory, net.targets, words[len(words) - outputs :], outputs)
-        _forward(net, words, len(net.layers), earlier, True)
-        _output_deltas(net, rows, row, log_rate, rounding)
+        _forward(net, words, len(net.layers), rounding)
+        _output_deltas(net, rows, row)
         _backward(net, log_rate, rounding)
 
 
@@ -209,7 +190,7 @@ def _train(net: _Net, rows: _Rows, steps: Steps) -> None:
 def _forward_rows(net: _Net, rows: Words, layers: int, results: Memory) -> None:
     layer = net.layers[layers - 1]
     for row in range(len(rows)):
-        _forward(net, rows[row], layers, Rounding(0, 0), False)
+        _forward(net, rows[row], layers, None)
         for index in range(layer.output_vectors):
             outputs = v.load(net.memory, layer.outputs + index)
             v.store(results, row * layer.output_vectors + index, outputs)

@@ -9,20 +9,20 @@ from neuroplane_reference.formats import Words
 from neuroplane_reference.jobs import HebbianJob
 
 from . import vectors as v
-from .arithmetic import Rounding, power_of_two_step, table_index
+from .arithmetic import Rounding, table_index
 from .kernel import Kernel, Steps
 from .layers import (
     Layer,
     backward_sums,
     begin_backward,
     forward_sums,
+    leave_update,
     look_up_signals,
     pass_of,
     place_layer,
     read_matrix,
     row_vector,
     safe_run,
-    set_operands,
 )
 from .layout import Allocator, Layout
 from .vectors import Memory
@@ -39,41 +39,35 @@ class _Net(NamedTuple):
 
 
 @inlined
-def _apply(memory: Memory, layer: Layer, rounding: Rounding, updating: bool) -> None:
+def _apply(memory: Memory, layer: Layer, rounding: Rounding | None) -> None:
     run = safe_run(memory, layer.inputs, layer.input_vectors)
     for index in range(layer.output_vectors):
-        sums = forward_sums(memory, layer, index, run, False, rounding, updating)
+        sums = forward_sums(memory, layer, index, run, False, rounding)
         v.store(memory, layer.outputs + index, sums)
 
 
 @compiled(allocates=False)
 def _train(net: _Net, rows: Words, steps: Steps) -> None:
     memory, layer, lateral, columns = net.memory, net.layers[0], net.layers[1], rows.shape[1]
-    second_copy = v.holds_neurons(memory)
     for step in range(len(steps.order)):
-        log_rate, rounding, _ = pass_of(steps, step)
-        v.store_words(memory, net.row, rows[steps.order[step]], columns)
+        row, log_rate, rounding = pass_of(steps, step)
+        v.store_words(memory, net.row, rows[row], columns)
         for index in range(layer.input_vectors):
             v.store(memory, layer.inputs + index, row_vector(memory, net.row, index))
-        _apply(memory, layer, rounding, True)
+        _apply(memory, layer, rounding)
         for _ in range(net.lateral_steps):
-            _apply(memory, lateral, rounding, False)
+            _apply(memory, lateral, None)
             for index in range(layer.output_vectors):
                 rectified = v.maximum(v.load(memory, lateral.outputs + index), 0)
                 v.store(memory, layer.outputs + index, rectified)
 
         run = begin_backward(memory, layer, layer.outputs)
         for index in range(layer.input_vectors):
-            feedback = backward_sums(
-                memory, layer, index, layer.outputs, run, rounding, second_copy
-            )
+            feedback = backward_sums(memory, layer, index, layer.outputs, run, rounding)
             residuals = v.subtract_saturating(v.load(memory, layer.inputs + index), feedback)
             v.store(memory, net.indices + index, table_index(residuals))
         look_up_signals(memory, net.power_table, net.indices, layer.inputs, columns)
-        set_operands(memory, layer, layer.input_vectors, steps.extra_bits)
-        for index in range(layer.output_vectors):
-            outputs = v.load(memory, layer.outputs + index)
-            v.store(memory, layer.steps + index, power_of_two_step(outputs, log_rate))
+        leave_update(memory, layer, layer.outputs, log_rate, layer.input_vectors, steps.extra_bits)
 
 
 class HebbianLearning(Kernel):
@@ -83,8 +77,7 @@ class HebbianLearning(Kernel):
             raise ValueError(f"these weights do not map {columns} columns to {outputs} outputs")
         space = Allocator(layout)
         row, inputs, indices = (space.reserve(layout.vectors(columns)) for _ in range(3))
-        matrix = weights.reshape(-1, outputs, columns)
-        layer = place_layer(space, matrix, np.zeros_like(matrix[..., 0]), inputs, True)
+        layer = place_layer(space, weights.reshape(-1, outputs, columns), None, inputs, True)
         mixing = np.tile(job.lateral, (len(weights), 1, 1))
         lateral = place_layer(
             space, mixing[..., :-1], mixing[..., -1], int(layer["outputs"]), False

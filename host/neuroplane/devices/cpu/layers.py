@@ -1,7 +1,7 @@
 """A layer's exact sums, forwards and backwards, in either layout.
 
-An update waits in the layer's `steps` and `operands` for a pass over the weights that is
-`updating`, which applies it on the way. So each weight is loaded once less.
+An update waits in the layer's `steps` and `operands` until the next pass over the weights, which
+applies it on the way. That changes no bit, and each weight is loaded once less.
 """
 
 from typing import Any
@@ -12,15 +12,15 @@ from neuroplane.jit import inlined
 from neuroplane_reference.formats import FRACTION_BITS, HALF, ONE, WORD_BITS, WORD_MIN, Words
 
 from . import vectors as v
-from .arithmetic import Rounding, aligned, look_up, updated
+from .arithmetic import Rounding, aligned, look_up, power_of_two_step, updated
 from .kernel import Steps
 from .layout import WIDTH, Allocator, Layout, words_at
 from .vectors import PAIR, Memory, Sums, Vector
 
 # The longest sum whose high parts are certain to fit 32 bits.
-MAX_TERMS = 8000
-# Across restarts, `transposed` holds what `begin_backward` makes of each vector of deltas.
-_SPREAD = 4
+MAX_TERMS = 131_000
+_START = HALF - ONE
+_FAR = 1 << 20
 
 _COUNTS = ("neurons", "input_vectors", "output_vectors", "input_pairs", "output_pairs")
 _ADDRESSES = ("weights", "transposed", "biases", "inputs", "outputs", "deltas", "steps", "operands")
@@ -29,7 +29,7 @@ Layer = Any
 
 
 def place_layer(
-    space: Allocator, matrix: Words, biases: Words, inputs: int, backwards: bool
+    space: Allocator, matrix: Words, biases: Words | None, inputs: int, backwards: bool
 ) -> np.ndarray:
     """`matrix` is (restarts, neurons, inputs). One restart goes backwards through a second copy."""
     layout, (_, neurons, columns) = space.layout, matrix.shape
@@ -40,10 +40,11 @@ def place_layer(
     layer["operands"] = space.reserve(layout.vectors(columns))
     for name in ("outputs", "deltas", "steps"):
         layer[name] = space.reserve(layout.vectors(neurons))
-    layer["biases"] = space.place(layout.pack_signals(biases))
+    if biases is not None:
+        layer["biases"] = space.place(layout.pack_signals(biases))
     layer["weights"] = space.place(layout.pack_matrix(matrix))
     if layout.restarts > 1:
-        layer["transposed"] = space.reserve(_SPREAD * layout.vectors(neurons))
+        layer["transposed"] = space.reserve(PAIR * layout.vectors(neurons))
     elif backwards:
         layer["transposed"] = space.place(layout.pack_matrix(matrix.swapaxes(1, 2)))
     return layer
@@ -73,8 +74,17 @@ def table_run(table: Words) -> int:
 
 @inlined
 def _carry(high: Sums, low: Sums) -> tuple[Sums, Sums]:
-    """A sum is high * ONE + low. A run can add 2**31 but not -2**31, so it starts below zero."""
-    return high + (low >> FRACTION_BITS) + 1, low | -ONE
+    """A sum is high * 2**16 + low. A run can add 2**31 but not -2**31, so it starts below zero."""
+    return high + (low >> WORD_BITS) + 1, low | -1 << WORD_BITS
+
+
+@inlined
+def _rounded(high: Sums, low: Sums, carried: bool) -> Sums:
+    """Of a sum that began at _START. A result that no word holds is only sure to stay so."""
+    rounded = (low >> FRACTION_BITS) + 1
+    if carried:
+        rounded += v.minimum(v.maximum(high, -_FAR), _FAR) << WORD_BITS - FRACTION_BITS
+    return rounded
 
 
 @inlined
@@ -99,18 +109,16 @@ def _products(
     biases: Vector,
     factors: Vector,
     cofactors: int,
-    rounding: Rounding,
-    updating: bool,
+    rounding: Rounding | None,
 ) -> Vector:
-    """One vector of sums. If `updating`, weights first gain `factors` times `cofactors`."""
+    """One vector of sums. With `rounding`, weights first gain `factors` times `cofactors`."""
     first_factors, second_factors = v.firsts(factors), v.seconds(factors)
-    first_high = (v.as_sums(biases) << WORD_BITS >> WORD_BITS) + 1
-    second_high = (v.as_sums(biases) >> WORD_BITS) + 1
-    first_low = second_low = v.splat_sums(memory, HALF - ONE)
+    first_high = second_high = v.splat_sums(memory, 0)
+    first_low = second_low = v.splat_sums(memory, _START)
     pair, end = 0, min(run, pairs)
     while True:
         first, second = v.load(memory, weights), v.load(memory, weights + 1)
-        if updating:
+        if rounding is not None:
             cofactor = _pair(memory, cofactors, pair, shared)
             first = updated(first, first_factors, cofactor, rounding)
             second = updated(second, second_factors, cofactor, rounding)
@@ -127,9 +135,10 @@ def _products(
             first_high, first_low = _carry(first_high, first_low)
             second_high, second_low = _carry(second_high, second_low)
             end = min(end + run, pairs)
-    first_high += first_low >> FRACTION_BITS
-    second_high += second_low >> FRACTION_BITS
-    return v.pair_up(v.pack(first_high, second_high))
+    first = _rounded(first_high, first_low, run < pairs)
+    second = _rounded(second_high, second_low, run < pairs)
+    both = v.as_sums(biases)
+    return v.pair_up(v.pack(first + (both << WORD_BITS >> WORD_BITS), second + (both >> WORD_BITS)))
 
 
 @inlined
@@ -139,15 +148,19 @@ def forward_sums(
     index: int,
     run: int,
     shared: bool,
-    rounding: Rounding,
-    updating: bool,
+    rounding: Rounding | None,
 ) -> Vector:
     """For one vector of the layer's neurons. Inputs are `shared` if all restarts have the same."""
-    steps, biases = v.load(memory, layer.steps + index), v.load(memory, layer.biases + index)
+    steps, biases = v.load(memory, layer.steps + index), v.splat(memory, 0)
+    if layer.biases:
+        biases = v.load(memory, layer.biases + index)
+        if rounding is not None:
+            biases = updated(biases, steps, aligned(v.splat(memory, ONE), 0), rounding)
+            v.store(memory, layer.biases + index, biases)
     pairs, shared = layer.input_pairs, shared or v.holds_neurons(memory)
-    weights, inputs, operands = layer.weights + PAIR * pairs * index, layer.inputs, layer.operands
+    weights = layer.weights + PAIR * pairs * index
     return _products(
-        memory, weights, pairs, run, inputs, shared, biases, steps, operands, rounding, updating
+        memory, weights, pairs, run, layer.inputs, shared, biases, steps, layer.operands, rounding
     )
 
 
@@ -155,89 +168,75 @@ def forward_sums(
 def begin_backward(memory: Memory, layer: Layer, deltas: int) -> int:
     """Prepares `backward_sums` of the vectors at `deltas`, and gives their `safe_run`."""
     if not v.holds_neurons(memory):
+        zipped = layer.transposed
         for index in range(layer.output_vectors):
-            pairs, steps = v.load_sums(memory, deltas + index), v.load(memory, layer.steps + index)
-            at = layer.transposed + _SPREAD * index
-            v.store(memory, at, v.zip_low(pairs, pairs))
-            v.store(memory, at + 1, v.zip_high(pairs, pairs))
-            v.store(memory, at + 2, v.firsts(steps))
-            v.store(memory, at + 3, v.seconds(steps))
+            pairs = v.load_sums(memory, deltas + index)
+            v.store(memory, zipped + PAIR * index, v.zip_low(pairs, pairs))
+            v.store(memory, zipped + PAIR * index + 1, v.zip_high(pairs, pairs))
     return int(safe_run(memory, deltas, layer.output_vectors))
 
 
 @inlined
 def backward_sums(
-    memory: Memory,
-    layer: Layer,
-    index: int,
-    deltas: int,
-    run: int,
-    rounding: Rounding,
-    updating: bool,
+    memory: Memory, layer: Layer, index: int, deltas: int, run: int, rounding: Rounding
 ) -> Vector:
-    """For one vector of the layer's inputs. Along layers, it updates only the second copy."""
-    pairs, operands = layer.output_pairs, v.load(memory, layer.operands + index)
+    """For one vector of the layer's inputs, after this step's `forward_sums`."""
+    pairs = layer.output_pairs
     if v.holds_neurons(memory):
         weights, zero = layer.transposed + PAIR * pairs * index, v.splat(memory, 0)
+        operands = v.load(memory, layer.operands + index)
         return _products(
-            memory,
-            weights,
-            pairs,
-            run,
-            deltas,
-            True,
-            zero,
-            operands,
-            layer.steps,
-            rounding,
-            updating,
+            memory, weights, pairs, run, deltas, True, zero, operands, layer.steps, rounding
         )
-    weights, stride = layer.weights + PAIR * index, PAIR * layer.input_pairs
-    first_high = second_high = v.splat_sums(memory, 1)
-    first_low = second_low = v.splat_sums(memory, HALF - ONE)
-    pair, end, spread = 0, min(run, pairs), layer.transposed
+    weights, stride, zipped = (
+        layer.weights + PAIR * index,
+        PAIR * layer.input_pairs,
+        layer.transposed,
+    )
+    first_high = second_high = v.splat_sums(memory, 0)
+    first_low = second_low = v.splat_sums(memory, _START)
+    pair, end = 0, min(run, pairs)
     while True:
         first, second = v.load(memory, weights), v.load(memory, weights + 1)
-        if updating:
-            first = updated(first, v.load(memory, spread + 2), operands, rounding)
-            second = updated(second, v.load(memory, spread + 3), operands, rounding)
-            v.store(memory, weights, first)
-            v.store(memory, weights + 1, second)
-        first_low += v.pair_products(v.zip_low(first, second), v.load(memory, spread))
-        second_low += v.pair_products(v.zip_high(first, second), v.load(memory, spread + 1))
+        first_low += v.pair_products(v.zip_low(first, second), v.load(memory, zipped))
+        second_low += v.pair_products(v.zip_high(first, second), v.load(memory, zipped + 1))
         pair += 1
         weights += stride
-        spread += _SPREAD
+        zipped += PAIR
         if pair == end:
             if pair == pairs:
                 break
             first_high, first_low = _carry(first_high, first_low)
             second_high, second_low = _carry(second_high, second_low)
             end = min(end + run, pairs)
-    first_high += first_low >> FRACTION_BITS
-    second_high += second_low >> FRACTION_BITS
-    return v.pack(first_high, second_high)
+    carried = run < pairs
+    return v.pack(
+        _rounded(first_high, first_low, carried), _rounded(second_high, second_low, carried)
+    )
 
 
 @inlined
-def set_operands(memory: Memory, layer: Layer, vectors: int, extra_bits: int) -> None:
-    for index in range(vectors):
+def leave_update(
+    memory: Memory, layer: Layer, deltas: int, log_rate: int, input_vectors: int, extra_bits: int
+) -> None:
+    """Of rate * outer(deltas, inputs), after this step's passes over the layer."""
+    for index in range(layer.output_vectors):
+        steps = power_of_two_step(v.load(memory, deltas + index), log_rate)
+        v.store(memory, layer.steps + index, steps)
+    for index in range(input_vectors):
         inputs = v.load(memory, layer.inputs + index)
         v.store(memory, layer.operands + index, aligned(inputs, extra_bits))
 
 
 @inlined
-def pass_of(steps: Steps, step: int) -> tuple[int, Rounding, Rounding]:
-    """A step's rate, and the roundings of the update before it and of its own.
+def pass_of(steps: Steps, step: int) -> tuple[int, int, Rounding]:
+    """A step's row and rate, and the rounding of the update that the step before has left.
 
-    One pass after the last step, at a rate of zero, applies what waits and leaves nothing.
+    One pass after the last step, at a rate of zero, applies its update and leaves none.
     """
-    last = len(steps.stages) - 1
-    return (
-        steps.log_rates[step] if step <= last else 0,
-        Rounding(steps.dithers[max(step - 1, 0)], steps.extra_bits),
-        Rounding(steps.dithers[min(step, last)], steps.extra_bits),
-    )
+    log_rate = steps.log_rates[step] if step < len(steps.log_rates) else 0
+    rounding = Rounding(steps.dithers[max(step - 1, 0)], steps.extra_bits)
+    return steps.order[step], log_rate, rounding
 
 
 @inlined
