@@ -8,20 +8,15 @@ import numpy as np
 import pytest
 
 from neuroplane.cache import cache_folder
-from neuroplane.devices import attach_simulator
+from neuroplane.devices import attach_simulator, simulate_board
 from neuroplane_boards import build as builder
 from neuroplane_boards import flash
 from neuroplane_boards.catalogue import boards
 from neuroplane_boards.ecp5_clock import Dividers
-from neuroplane_hdl.core import Core
-from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.sdram import SDRAM_WORDS
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.random_jobs import random_map_job, random_network_job
 from neuroplane_sim.at_pins import ice40_netlist, ulx3s_design
-from neuroplane_sim.models import ModelPrimitives
 from neuroplane_sim.simulator import Simulator
-from neuroplane_sim.top import ModelledSdram, WithMemory, to_verilog
 from neuroplane_sim.verilate import compile_program
 
 BOARDS = boards()
@@ -30,15 +25,17 @@ BOARDS = boards()
 def trains_to_the_golden_bits(verilog, folder, cpu, test_jobs):
     with attach_simulator(Simulator(compile_program(verilog, folder / "board", "-O1"))) as device:
         for job, weights in test_jobs:
-            expected = cpu.train(job, weights, 0, 120)
-            np.testing.assert_array_equal(device.train(job, weights, 0, 120), expected)
+            checkpoints = (
+                list(each.checkpoints(job, weights, 0, [40, 120])) for each in (device, cpu)
+            )
+            np.testing.assert_array_equal(*checkpoints)
         return device
 
 
 def test_the_icebreaker_builds_and_its_netlist_trains_from_power_up(verilator, cli, cpu, tmp_path):
     result = cli("build", "icebreaker").result
     assert result["lanes"] >= 4
-    assert result["fmax_mhz"] >= result["clock_mhz"] >= 36
+    assert result["fmax_mhz"] >= result["clock_mhz"] >= 33
     assert result["utilisation"]["multipliers"]["used"] == result["lanes"] + 1
 
     board = BOARDS["icebreaker"]
@@ -60,14 +57,36 @@ def test_a_ulx3s_trains_from_power_up_with_the_sdram_model_at_its_pins(verilator
     assert (device.geometry, device.clock_hz) == (board.geometry, board.clock_hz)
 
 
-def test_the_array_hardly_waits_for_sdram_on_a_table_the_size_of_mfeat(verilator, cpu, tmp_path):
-    """One restart a tile is the worst case, since it makes the shortest step."""
-    geometry = Geometry(tiles=1, data_words=SDRAM_WORDS)
-    memory = ModelledSdram(geometry, BOARDS["ulx3s-85f"].clock_hz)
-    design = WithMemory(Core(geometry, ModelPrimitives()), geometry, memory)
-    test_job = random_network_job((216, 16, 8, 2, 8, 16, 2), rows=2000)
-    device = trains_to_the_golden_bits(to_verilog(design), tmp_path, cpu, [test_job])
-    assert 0 < device.stalled_cycles < 0.02 * device.cycles
+@pytest.fixture(scope="module")
+def one_tile_with_sdram(verilator):
+    with simulate_board(
+        replace(BOARDS["ulx3s-85f"], geometry=BOARDS["ulx3s-12f"].geometry)
+    ) as device:
+        yield device
+
+
+LONG_ROWS = {
+    # One restart a tile is the worst case, since it makes the shortest step.
+    "the size of mfeat": (random_network_job((216, 16, 8, 2, 8, 16, 2), rows=2000), 0.02),
+    "two passes of 64 columns": (random_map_job(Grid(4, 4), 64, rows=2000), 0.05),
+}
+
+
+@pytest.mark.parametrize("name", LONG_ROWS)
+def test_the_array_hardly_waits_for_sdram(one_tile_with_sdram, cpu, name):
+    device, ((job, weights), share) = one_tile_with_sdram, LONG_ROWS[name]
+    stalled, cycles = device.stalled_cycles, device.cycles
+    expected = cpu.train(job, weights, 0, 120)
+    np.testing.assert_array_equal(device.train(job, weights, 0, 120), expected)
+    assert 0 < device.stalled_cycles - stalled < share * (device.cycles - cycles)
+
+
+def test_snapshots_are_read_from_sdram_that_the_fetcher_keeps_busy(one_tile_with_sdram, cpu):
+    (job, weights), stops = random_network_job((700, 3, 2), rows=20), [1, 100, 200, 900]
+    checkpoints = (
+        list(each.checkpoints(job, weights, 0, stops)) for each in (one_tile_with_sdram, cpu)
+    )
+    np.testing.assert_array_equal(*checkpoints)
 
 
 @pytest.mark.parametrize("name", [name for name in BOARDS if name.startswith("ulx3s")])

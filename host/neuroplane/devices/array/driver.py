@@ -1,8 +1,8 @@
 """The driver of the gateware, on a board or in the simulator."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, fields
 from itertools import groupby, pairwise
 from typing import Any
@@ -130,34 +130,16 @@ class ArrayDevice(Device):
         advance: Advance = unwatched,
     ) -> Iterator[Words]:
         """Runs ahead, unless the caller turns out to need the device between two checkpoints."""
-        done = 0
-        if stops and stops[0] <= start:
+        stops = list(stops)
+        while stops and stops[0] <= start:
+            del stops[0]
             yield weights
-            done = 1
-        rising = all(0 < b - a < LONGEST_RUN for a, b in pairwise([start, *stops[done:]]))
-        ahead = 0
-
-        def report(steps: float) -> None:
-            nonlocal ahead
-            ahead += int(steps)
-            advance(steps)
-
-        if rising and len(stops) - done > 1:
-            for reached in self._run_ahead(job, weights, [start, *stops[done:]], report):
-                ahead -= stops[done] - start
-                weights, start, done, stopped = reached, stops[done], done + 1, self._stops
-                try:
+        if len(stops) > 1 and all(0 < b - a < LONGEST_RUN for a, b in pairwise([start, *stops])):
+            with closing(self._run_ahead(job, weights, [start, *stops], advance)) as ahead:
+                for reached in ahead:
+                    weights, start = reached, stops.pop(0)
                     yield weights
-                except GeneratorExit:
-                    # The device may have been closed, or given other work, by now.
-                    if self._stops == stopped:
-                        with suppress(DeviceError):
-                            self._stop()
-                    raise
-                if self._stops != stopped:
-                    advance(-ahead)
-                    break
-        yield from super().checkpoints(job, weights, start, stops[done:], advance)
+        yield from super().checkpoints(job, weights, start, stops, advance)
 
     def forward(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
         program = compile_forward(network, layer, self.geometry)
@@ -245,8 +227,8 @@ class ArrayDevice(Device):
 
     def _run_ahead(
         self, job: Job, weights: Words, steps: list[int], advance: Advance
-    ) -> Iterator[Words]:
-        """The checkpoints at all but the first of `steps`, or none if there can be no snapshots."""
+    ) -> Generator[Words, None, None]:
+        """Checkpoints at `steps[1:]`, for as long as snapshots can give them."""
         loaded = self._load(job, len(weights))
         if (snapshots := self._snapshots(loaded)) is None:
             return
@@ -259,12 +241,28 @@ class ArrayDevice(Device):
             settings["winner"] = last.winner if last else _winner(program, weights)
             return Run(self.link, program, stop - start, row_words, settings)
 
-        for run, trained in snapshots.train_through(
-            list(pairwise(steps)), launch, advance, words.ravel()
-        ):
+        reported, stopped = steps[0], self._stops
+
+        def report(more: int) -> None:
+            nonlocal reported
+            reported += more
+            advance(more)
+
+        results = snapshots.train_through(list(pairwise(steps)), launch, report, words.ravel())
+        for step, (run, trained) in zip(steps[1:], results, strict=True):
             self.link.confirm()
             self._count(run)
-            yield _with_winner(program, trained.reshape(words.shape), run.winner)
+            try:
+                yield _with_winner(program, trained.reshape(words.shape), run.winner)
+            except GeneratorExit:
+                # The device may have been closed, or given other work, by now.
+                if self._stops == stopped:
+                    with suppress(DeviceError):
+                        self._stop()
+                raise
+            if self._stops != stopped:
+                advance(step - reported)
+                return
 
     def _apply(self, program: Program, weights: Words, rows: Words, outputs: int) -> Words:
         """Runs a program that changes no weights, and gathers its results for each row."""

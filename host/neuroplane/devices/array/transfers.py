@@ -32,11 +32,11 @@ def in_weights(addresses: Indices) -> np.ndarray:
     return addresses >> wire.SPACE_SHIFT == Space.WEIGHTS
 
 
-def _grouped(addresses: Indices, held: Indices, widest_gaps: Indices) -> list[Transfer]:
-    """In rising order. A word joins the one before it if that is near enough."""
+def _grouped(addresses: Indices, held: Indices, longest_strides: Indices) -> list[Transfer]:
+    """In rising order. A word joins the one before it if that is within its stride."""
     order = np.argsort(addresses, kind="stable")
     addresses, held = addresses[order], held[order]
-    cuts = np.flatnonzero(np.diff(addresses) > widest_gaps[order][1:] + 1) + 1
+    cuts = np.flatnonzero(np.diff(addresses) > longest_strides[order][1:]) + 1
     return [
         Transfer(int(each[0]), int(each[-1] - each[0]) + 1, each - each[0], words)
         for each, words in zip(np.split(addresses, cuts), np.split(held, cuts), strict=True)
@@ -49,8 +49,8 @@ def array_transfers(addresses: Indices) -> list[Transfer]:
     Words for all tiles come later, so they can lie in those gaps.
     """
     own = in_weights(addresses) & (_field(addresses, "tile") != wire.ALL_TILES)
-    gaps = np.where(own, _field(addresses, "offset"), 0) - 1
-    return _grouped(addresses, np.arange(len(addresses)), np.maximum(gaps, 0))
+    offsets = _field(addresses, "offset")
+    return _grouped(addresses, np.arange(len(addresses)), np.where(own, offsets, offsets > 0))
 
 
 def snapshot_rows(addresses: Indices) -> int:
