@@ -98,6 +98,34 @@ def test_sums_that_pass_32_bits_on_the_way_still_cancel(layout):
     assert forward(network, weights, inputs, None, layout).ravel().tolist() == [512, 64, -64, 128]
 
 
+@pytest.mark.parametrize("sizes", [(40_000, 2), (40_000, 2, 40_000)])
+def test_the_longest_layers(device, sizes):
+    """One restart's sums pass 2**43 on their way back to near zero, and another's stay there."""
+    network = Network(sizes, linear_output=True)
+    job, weights = random_network_job(sizes, 3, rows=2, rate=0.002)
+    for layer in network.layers(weights):
+        terms = layer if layer.shape[1] == 2 else layer.swapaxes(1, 2)
+        terms[:2, :, :20_000], terms[0, :, 20_000:40_000] = WORD_MAX, -WORD_MAX
+    weights[:2, sizes[0]] = weights[:2, 2 * sizes[0] + 1] = 0
+    rows = np.full_like(job.rows, WORD_MIN)
+    rows[:, : sizes[0]] = OPERAND_MAX
+    agree(device, replace(job, network=network, rows=rows), weights, 0, 3)
+    inputs = np.full((1, sizes[0]), WORD_MIN, np.int16)
+    np.testing.assert_array_equal(
+        device.forward(network, weights[0], inputs, 1),
+        golden.forward(network, weights, inputs, 1)[0],
+    )
+
+
+def test_the_longest_rows_of_maps_and_projections(cpu):
+    agree(cpu, *random_hebbian_job(40_000, 2), 0, 3)
+    agree(cpu, *random_map_job(Grid(2, 3), 40_000, rows=4), 0, 5)
+    codebook = np.zeros((3, 40_000), np.int16)
+    codebook[0], codebook[2, -1] = MAP_MAX, 1
+    rows = np.int16([[-MAP_MAX], [2 * MAP_MAX]]).repeat(40_000, axis=1)
+    assert nearest_units(codebook, rows, 3).tolist() == [[1, 2, 0], [0, 2, 1]]
+
+
 def test_few_restarts_run_along_layers_and_many_side_by_side():
     narrow = (13, 16, 8, 2, 8, 16, 13)
     assert choose_layout(narrow, 1) == choose_layout((784, 128, 10), 5) == ALONG_LAYERS

@@ -18,7 +18,9 @@ from .layout import WIDTH, Allocator, Layout, words_at
 from .vectors import PAIR, Memory, Sums, Vector
 
 # The longest sum whose high parts are certain to fit 32 bits.
-MAX_TERMS = 8000
+MAX_TERMS = 131_000
+_START = HALF - ONE
+_FAR = 1 << 20
 
 _COUNTS = ("neurons", "input_vectors", "output_vectors", "input_pairs", "output_pairs")
 _ADDRESSES = ("weights", "transposed", "biases", "inputs", "outputs", "deltas", "steps", "operands")
@@ -72,8 +74,17 @@ def table_run(table: Words) -> int:
 
 @inlined
 def _carry(high: Sums, low: Sums) -> tuple[Sums, Sums]:
-    """A sum is high * ONE + low. A run can add 2**31 but not -2**31, so it starts below zero."""
-    return high + (low >> FRACTION_BITS) + 1, low | -ONE
+    """A sum is high * 2**16 + low. A run can add 2**31 but not -2**31, so it starts below zero."""
+    return high + (low >> WORD_BITS) + 1, low | -1 << WORD_BITS
+
+
+@inlined
+def _rounded(high: Sums, low: Sums, carried: bool) -> Sums:
+    """Of a sum that began at _START. A result that no word holds is only sure to stay so."""
+    rounded = (low >> FRACTION_BITS) + 1
+    if carried:
+        rounded += v.minimum(v.maximum(high, -_FAR), _FAR) << WORD_BITS - FRACTION_BITS
+    return rounded
 
 
 @inlined
@@ -102,9 +113,8 @@ def _products(
 ) -> Vector:
     """One vector of sums. With `rounding`, weights first gain `factors` times `cofactors`."""
     first_factors, second_factors = v.firsts(factors), v.seconds(factors)
-    first_high = (v.as_sums(biases) << WORD_BITS >> WORD_BITS) + 1
-    second_high = (v.as_sums(biases) >> WORD_BITS) + 1
-    first_low = second_low = v.splat_sums(memory, HALF - ONE)
+    first_high = second_high = v.splat_sums(memory, 0)
+    first_low = second_low = v.splat_sums(memory, _START)
     pair, end = 0, min(run, pairs)
     while True:
         first, second = v.load(memory, weights), v.load(memory, weights + 1)
@@ -125,9 +135,10 @@ def _products(
             first_high, first_low = _carry(first_high, first_low)
             second_high, second_low = _carry(second_high, second_low)
             end = min(end + run, pairs)
-    first_high += first_low >> FRACTION_BITS
-    second_high += second_low >> FRACTION_BITS
-    return v.pair_up(v.pack(first_high, second_high))
+    first = _rounded(first_high, first_low, run < pairs)
+    second = _rounded(second_high, second_low, run < pairs)
+    both = v.as_sums(biases)
+    return v.pair_up(v.pack(first + (both << WORD_BITS >> WORD_BITS), second + (both >> WORD_BITS)))
 
 
 @inlined
@@ -182,8 +193,8 @@ def backward_sums(
         PAIR * layer.input_pairs,
         layer.transposed,
     )
-    first_high = second_high = v.splat_sums(memory, 1)
-    first_low = second_low = v.splat_sums(memory, HALF - ONE)
+    first_high = second_high = v.splat_sums(memory, 0)
+    first_low = second_low = v.splat_sums(memory, _START)
     pair, end = 0, min(run, pairs)
     while True:
         first, second = v.load(memory, weights), v.load(memory, weights + 1)
@@ -198,9 +209,10 @@ def backward_sums(
             first_high, first_low = _carry(first_high, first_low)
             second_high, second_low = _carry(second_high, second_low)
             end = min(end + run, pairs)
-    first_high += first_low >> FRACTION_BITS
-    second_high += second_low >> FRACTION_BITS
-    return v.pack(first_high, second_high)
+    carried = run < pairs
+    return v.pack(
+        _rounded(first_high, first_low, carried), _rounded(second_high, second_low, carried)
+    )
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neuroplane.jit import compiled, inlined
-from neuroplane_reference.formats import FRACTION_BITS, ONE, Indices, Words, largest_magnitude
+from neuroplane_reference.formats import WORD_BITS, WORD_MAX, Indices, Words, largest_magnitude
 
 from . import vectors as v
 from .layout import ACROSS_RESTARTS, WIDTH, Allocator, words_at
@@ -15,6 +15,7 @@ from .vectors import PAIR, Memory, Sums, Vector
 _NEAREST = -(1 << 31)
 _FARTHEST = (1 << 31) - 1
 _AT_ONCE = 4
+_LOW = (1 << WORD_BITS) - 1
 
 
 class Codebook(NamedTuple):
@@ -92,16 +93,16 @@ def _distances(book: Codebook, first: int, stop: int) -> Sums:
 
 @inlined
 def _carry(book: Codebook, first: bool) -> Sums:
-    """Adds the distances to totals of high * ONE + low. Gives each lane's least high part."""
+    """Adds the distances to totals of high * 2**16 + low. Gives each lane's least high part."""
     memory, least = book.memory, v.splat_sums(book.memory, _FARTHEST)
     for block in range(book.blocks):
         part = v.load_sums(memory, book.distances + block)
-        high, low = part >> FRACTION_BITS, part & ONE - 1
+        high, low = part >> WORD_BITS, part & _LOW
         if not first:
             low += v.load_sums(memory, book.low_parts + block)
-            high += v.load_sums(memory, book.high_parts + block) + (low >> FRACTION_BITS)
+            high += v.load_sums(memory, book.high_parts + block) + (low >> WORD_BITS)
         v.store(memory, book.high_parts + block, high)
-        v.store(memory, book.low_parts + block, low & ONE - 1)
+        v.store(memory, book.low_parts + block, low & _LOW)
         least = v.minimum(least, high)
     return least
 
@@ -112,7 +113,7 @@ def _rebase(book: Codebook, least_high: int) -> Sums:
     memory, least = book.memory, v.splat_sums(book.memory, _FARTHEST)
     for block in range(book.blocks):
         high = v.minimum(v.load_sums(memory, book.high_parts + block) - least_high, 1)
-        distances = high << FRACTION_BITS | v.load_sums(memory, book.low_parts + block)
+        distances = high << WORD_BITS | v.load_sums(memory, book.low_parts + block)
         v.store(memory, book.distances + block, distances)
         least = v.minimum(least, distances)
     return least
@@ -154,7 +155,9 @@ def nearest_units(codebook: Words, rows: Words, count: int = 1) -> Indices:
         raise ValueError(f"the map has {codebook.shape[1]} columns, got {rows.shape[1]}")
     if count > len(codebook):
         raise ValueError(f"the map has {len(codebook)} units, so not {count} nearest ones")
-    book = place_codebook(codebook, largest_magnitude(rows) + largest_magnitude(codebook))
+    if (spread := largest_magnitude(rows) + largest_magnitude(codebook)) > WORD_MAX:
+        raise ValueError("these rows lie too far from the map for a word to hold a difference")
+    book = place_codebook(codebook, spread)
     origins = words_at(book.memory, book.origins, book.blocks).view(np.int32)
     nearest = np.empty((len(rows), count), np.int64)
     _rank(book, origins, np.ascontiguousarray(rows, np.int16), nearest)
