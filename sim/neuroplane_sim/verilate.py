@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -41,6 +42,12 @@ def _check_verilator() -> None:
             "the sim device needs Verilator, which is not on the PATH. Run the command with "
             "`pixi run`, install Verilator 5, or use --device cpu, which gives the same result"
         )
+    said = subprocess.run(["verilator", "--version"], capture_output=True, check=False).stdout
+    if (found := re.match(rb"Verilator ([0-4]\.\d+)", said)) is not None:
+        raise SimulatorError(
+            f"the sim device needs Verilator 5, and the one on the PATH is {found[1].decode()}. "
+            "Run the command with `pixi run`, or use --device cpu, which gives the same result"
+        )
 
 
 def simulator_program(geometry: Geometry, cache: Path, sdram_clock_hz: int = 0) -> Path:
@@ -78,10 +85,10 @@ def compile_program(verilog: str, program: Path, optimisation: str = "-O2") -> P
             *("--no-timing", "--output-split", "0", "top.sv", "harness.cpp"),
             *("-MAKEFLAGS", f"OPT_FAST='{optimisation} -fno-tree-vectorize' OPT_GLOBAL=-O1"),
         ]
-        result = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
-        if result.returncode:
+        result = subprocess.run(command, cwd=work, capture_output=True, check=False)
+        if result.returncode or not (work / "obj_dir" / "Vtop").exists():
             log = program.with_suffix(".log")
-            log.write_text(result.stdout + result.stderr)
+            log.write_bytes(result.stdout + result.stderr)
             raise SimulatorError(
                 "Verilator could not compile the simulator; it needs make and a C++ compiler. "
                 f"Its output is in {log}"

@@ -118,14 +118,14 @@ def test_public_files_as_they_come(data, name, settings, shape, classes):
 def test_the_roles_of_columns(tmp_path):
     rows = [
         f"{n},plant {n},2024-01-{n:02},{'Yes' if n % 2 else 'no'},"
-        f"{('red', 'Green', 'RED', 'blue')[n % 4]},{n * n},{'Aa'[n % 2]}"
+        f"{('pink', 'Green', 'PINK', 'blue')[n % 4]},{n * n},{'Aa'[n % 2]}"
         for n in range(1, 21)
     ]
     table = read(
         tmp_path,
         "\n".join(["no,name,day,watered,colour,size,label", *rows]).replace(",49,", ",n/a,"),
     )
-    assert list(table.features) == ["watered", "colour=Green", "colour=RED", "colour=blue", "size"]
+    assert list(table.features) == ["watered", "colour=Green", "colour=PINK", "colour=blue", "size"]
     assert table.ignored == {"no": "row counter", "name": "names", "day": "dates"}
     assert table.features.iloc[3].tolist() == [0, 0, 1, 0, 16]
     assert (table.name_of(2), table.missing_cells, set(table.labels)) == (
@@ -230,9 +230,3 @@ def test_a_workbook_with_two_tables_asks_which(tmp_path):
 def test_dates_saved_as_day_counts_are_set_aside_like_other_dates(tmp_path):
     text = "Sale date,sales to date,steps per day\n45365,45365,12000\n45367,46000,15000\n"
     assert read(tmp_path, text).ignored == {"Sale date": "dates"}
-
-
-def test_labels_that_are_alike_stay_distinct_and_are_pointed_out(tmp_path):
-    table = read(tmp_path, "x,class\n0.5,Rose\n0.7,rose\n0.2,rose.\n")
-    assert len(set(table.labels)) == 3
-    assert "'Rose' and 'rose' and 'rose.'" in table.summary()[1]

@@ -94,7 +94,7 @@ def _run(method: Method, /, data: str, out: str | None, **typed: Any) -> None:
 
     with (
         _attached(typed["devices"], typed["scheduler"]) as device,
-        folder_for(method.command, data, settings, out) as folder,
+        folder_for(method.command, data, out) as folder,
     ):
         fill(folder, result := analyse(table, settings, device))
     _say(*result.findings, f"Results are in {folder.path}; open report.html.")

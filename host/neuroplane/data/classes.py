@@ -11,7 +11,7 @@ from neuroplane.errors import InputError
 from neuroplane_reference.formats import Indices
 
 from .names import find_name
-from .tables.column import label_text
+from .tables.spellings import Categories
 
 
 def natural_key(name: Any) -> list[Any]:
@@ -44,8 +44,9 @@ class Classes:
         return cls([names[index] for index in order], np.append(np.argsort(order), -1)[codes])
 
     def find(self, wanted: Any) -> int:
-        texts = [label_text(str(name)) or "" for name in self.names]
-        return texts.index(find_name(label_text(str(wanted)) or str(wanted), texts, "class"))
+        texts = [str(name) for name in self.names]
+        spelt = Categories(texts).find(str(wanted)) or str(wanted)
+        return texts.index(find_name(spelt, texts, "class"))
 
     @property
     def display_order(self) -> list[int]:

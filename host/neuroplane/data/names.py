@@ -1,7 +1,8 @@
-"""Finds a column or a class by the name that a user typed."""
+"""The names of columns and classes: finding one that a user typed, and keeping them apart."""
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 from neuroplane.errors import InputError
@@ -29,3 +30,14 @@ def find_names(wanted: Sequence[str], names: Sequence[str], kind: str = "column"
         p for entry in as_tuple(wanted) for p in ([entry] if entry in names else entry.split(","))
     )
     return list(dict.fromkeys(find_name(part.strip(), names, kind) for part in parts))
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """A repeated name gets the first number, from 2, that makes it new."""
+    taken, seen, result = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return result

@@ -25,16 +25,24 @@ def filled(values: Floats, fill: Floats) -> Floats:
     return np.where(missing, fill, values) if missing.any() else values
 
 
+def _tame_limits(column: Floats) -> tuple[float, float]:
+    for ends in (max(1, len(column) // 100), 1) if len(column) >= 8 else ():
+        low, high = np.partition(column, [ends, -1 - ends])[[ends, -1 - ends]]
+        if high > low:
+            return low - _WILD_SPREADS * (high - low), high + _WILD_SPREADS * (high - low)
+    return -np.inf, np.inf
+
+
 def tame_range(column: Floats) -> tuple[float, float]:
     """The lowest and highest value, but for wild ones, which would flatten all the others."""
-    ordered = np.sort(column)
-    for ends in (max(1, len(ordered) // 100), 1) if len(ordered) >= 8 else ():
-        low, high = ordered[ends], ordered[-1 - ends]
-        if high > low:
-            slack = _WILD_SPREADS * (high - low)
-            ordered = ordered[(ordered >= low - slack) & (ordered <= high + slack)]
-            break
-    return ordered[0], ordered[-1]
+    low, high = _tame_limits(column)
+    tame = column[(column >= low) & (column <= high)]
+    return tame.min(), tame.max()
+
+
+def wild_cells(values: Floats) -> np.ndarray:
+    low, high = np.array([_tame_limits(column[~np.isnan(column)]) for column in values.T]).T
+    return np.asarray((values < low) | (values > high))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +99,11 @@ class Scaling:
             self.span[1] - self.span[0]
         )
         return np.asarray(self.low + shares * (self.high - self.low))
+
+    def clipped(self, values: Floats, margin: float) -> np.ndarray:
+        """Which cells `words` would clip. A constant column ignores its values altogether."""
+        slack = margin / (self.span[1] - self.span[0]) * (self.high - self.low)
+        return np.asarray((values < self.low - slack) | (values > self.high + slack))
 
     def outside(self, values: Floats) -> np.ndarray:
         """Which rows have a value beyond the range that was fitted."""

@@ -58,6 +58,8 @@ class Estimator(BaseEstimator, _Running):
     random_state: Any
     scaling_: Scaling
 
+    clip_margin: ClassVar[float]
+    """How far beyond the scaled range wild values and new rows may lie."""
     saved_attributes: ClassVar[tuple[str, ...]]
     """What a model file holds, besides the parameters and the columns' names."""
 
@@ -82,6 +84,10 @@ class Estimator(BaseEstimator, _Running):
         check_is_fitted(self)
         Model.of(self).save(path)
 
+    def as_fitted(self, frame: pd.DataFrame) -> Any:
+        """A table's features, with names only if the estimator was fitted with some."""
+        return frame if hasattr(self, "feature_names_in_") else frame.to_numpy()
+
     def describe_predictions(self, predicted: pd.DataFrame) -> str:
         """A sentence about what `predict_frame` gave."""
         return f"Predicted {listing(list(predicted))} for {count(len(predicted), 'row')}."
@@ -90,6 +96,11 @@ class Estimator(BaseEstimator, _Running):
         """Which rows have a value beyond the range of the training rows."""
         values = self._new_values(X)
         return self.scaling_.outside(values)
+
+    def clipped_cells(self, X: Any) -> np.ndarray:
+        """Which values lie so far beyond that range that they count as nearer ones."""
+        values = self._new_values(X)
+        return self.scaling_.clipped(values, self.clip_margin)
 
     def _begin_fit(self, X: Any, reset: bool = True, fewest: int = 2) -> Floats:
         """Checks the parameters and the rows, and draws the seed."""

@@ -3,22 +3,29 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from neuroplane.data.names import distinct
 from neuroplane.data.tables import Table
+from neuroplane.data.tables.features import NUMBER
+from neuroplane.data.tables.summary import name_cells
 from neuroplane.options import argv
 
 from .catalogue import Method, method_of
-from .storage import Model
+from .storage import Model, model_file
 
 
-def numbered(columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
+def numbered(columns: Mapping[str, Any] | pd.DataFrame, table: Table | None) -> pd.DataFrame:
+    """With what joins each line to the input: its row's number first, and any name last."""
     frame = pd.DataFrame(columns, copy=True)
     frame.insert(0, "row", np.arange(len(frame)) + 1, allow_duplicates=True)
-    return frame
+    if table is not None and table.row_names is not None:
+        frame.insert(frame.shape[1], "name", table.row_names.astype(object), allow_duplicates=True)
+    return frame.set_axis(distinct(list(frame)), axis=1)
 
 
 @dataclass(eq=False)
@@ -39,8 +46,26 @@ class Result:
     notes: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.notes = getattr(self.estimator, "notes_", [])
+        self.notes = [*getattr(self.estimator, "notes_", []), *self._clipping()]
         self.findings = self.findings + self.notes
+
+    def _clipping(self) -> list[str]:
+        if self.estimator is None:
+            return []
+        features = self.table.features
+        clipped = self.estimator.clipped_cells(self.estimator.as_fitted(features))
+        numbers = [feature.column for feature in self.table.encoding if feature.kind == NUMBER]
+        clipped = clipped[:, features.columns.get_indexer(numbers)]
+        if not clipped.any():
+            return []
+        cells = name_cells(self.table, numbers, clipped)
+        return [f"Clipped, as too far beyond the range of the training rows: {cells}."]
+
+    @property
+    def inputs(self) -> list[str | Path]:
+        """The files that were read."""
+        model = getattr(self.settings, "model", None)
+        return [self.table.columns.source, *([model_file(model)] if model else [])]
 
     @property
     def method(self) -> Method:

@@ -3,7 +3,7 @@
 import json
 import os
 import zipfile
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from importlib import import_module
 from numbers import Integral
 from pathlib import Path
@@ -11,14 +11,16 @@ from typing import Any
 
 import numpy as np
 
+from neuroplane.data.options import ReadOptions
 from neuroplane.data.tables import Columns, Table, encode_like
 from neuroplane.data.tables.features import Feature
+from neuroplane.data.tables.reading import Reading
 from neuroplane.errors import InputError
 from neuroplane.options import options_of
 
 from .estimator import Estimator
 
-FORMAT = 1
+FORMAT = 2
 _MAX_BYTES = 2_000_000_000
 
 # The only types that a file can ask for, by the names that files know them by.
@@ -35,6 +37,7 @@ _TYPES = {
     "Trial": ".views.verdicts:HoldoutScore",
     "Curve": ".views.readability.curve:Curve",
     "Scaling": "..data.scaling:Scaling",
+    "Reading": "..data.tables.reading:Reading",
     "Feature": "..data.tables.features:Feature",
 }
 # Fields and types that files know by another name.
@@ -86,13 +89,14 @@ def _decode(value: Any, arrays: Any) -> Any:
     parts = {_IN_CODE.get(n, n): _decode(part, arrays) for n, part in value["fields"].items()}
     made = getattr(import_module(module, __package__), kind)(**parts)
     if isinstance(made, Estimator):
-        for name in value["fitted"].keys() & {*_COMMON_ATTRIBUTES, *made.saved_attributes}:
+        for name in {*made.saved_attributes, *value["fitted"].keys() & _COMMON_ATTRIBUTES}:
             setattr(made, name, _decode(value["fitted"][name], arrays))
     return made
 
 
 def model_file(path: str | Path) -> Path:
-    return Path(path) / "model.npz" if Path(path).is_dir() else Path(path)
+    path = Path(path).expanduser()
+    return path / "model.npz" if path.is_dir() else path
 
 
 @dataclass(frozen=True)
@@ -102,26 +106,34 @@ class Model:
     estimator: Any
     encoding: list[Feature]
     label: str | None = None
+    reading: Reading | None = None
+    """None for an estimator that was fitted on an array or a frame."""
 
     @classmethod
     def of(cls, estimator: Estimator) -> "Model":
         return cls(estimator, [Feature(name) for name in estimator._feature_names])
 
-    def table(self, rows: Columns | Table) -> Table:
-        """New rows, with the features that the estimator was fitted on."""
-        if isinstance(rows, Table) and rows.encoding == self.encoding:
-            return rows
-        columns = rows.columns if isinstance(rows, Table) else rows
-        return encode_like(columns, self.encoding, self.label)
+    @classmethod
+    def trained_on(cls, table: Table, estimator: Estimator) -> "Model":
+        return cls(estimator, table.encoding, table.label, table.reading)
 
-    def features(self, frame: Any) -> Any:
-        """Encoded rows, in the form that the estimator was fitted on."""
-        return frame if hasattr(self.estimator, "feature_names_in_") else frame.to_numpy()
+    def read(self, source: str | Path, options: ReadOptions) -> Table:
+        """New rows, read as the model's own table was."""
+        return self._encoded(Columns.read(source, options, self.reading))
+
+    def table(self, rows: Table) -> Table:
+        """Rows that may have been read with other roles, with the model's own features."""
+        return rows if rows.for_model is self else self._encoded(rows.columns)
+
+    def _encoded(self, columns: Columns) -> Table:
+        named_by = self.reading.row_names if self.reading else None
+        return replace(encode_like(columns, self.encoding, self.label, named_by), for_model=self)
 
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Any] = {}
         described = json.dumps({name: _encode(part, arrays) for name, part in vars(self).items()})
         # Renamed into place, so that a failure leaves an earlier model whole.
+        path = Path(path).expanduser()
         unfinished = Path(f"{path}.{os.getpid()}.part")
         try:
             with unfinished.open("wb") as file:
@@ -147,12 +159,21 @@ class Model:
                         f"{FORMAT}. Upgrade Neuroplane"
                     )
                 described = json.loads(str(arrays["model"]))
-                return cls(**{name: _decode(part, arrays) for name, part in described.items()})
+                model = cls(**{name: _decode(part, arrays) for name, part in described.items()})
+            model = _from_format_1(model) if written == 1 else model
+            if sum(len(each.names) for each in model.encoding) != len(model.estimator.scaling_.low):
+                raise ValueError("its parts do not belong together")
+            return model
         except InputError:
             raise
         except Exception as error:
             # zipfile, zlib, NumPy and json each have exceptions of their own for a damaged file.
             raise InputError(f"{path} is not a Neuroplane model, or it is damaged") from error
+
+
+def _from_format_1(model: Model) -> Model:
+    """It knows nothing of its file, and keeps the rules for cells that it was trained under."""
+    return replace(model, encoding=[replace(each, format_1=True) for each in model.encoding])
 
 
 def load(path: str | Path) -> Any:

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 
 from neuroplane.errors import InputError
+
+from .manifest import replace_run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,6 +47,8 @@ class Folder:
         self.path = staging
         """Where the files are: in a hidden folder at first, and in their own once all are ready."""
         self.pictures: list[str] = []
+        self.inputs: list[str | Path] = []
+        """Files that must outlive the command."""
 
     def picture(self, name: str, figure: "Figure") -> None:
         figure.savefig(self.path / f"{name}.png", pil_kwargs={"compress_level": 3})
@@ -78,9 +82,7 @@ def fresh_folder(name: str) -> Path:
 
 
 @contextmanager
-def results_folder(
-    out: str | Path | None, default_name: str, inputs: Sequence[str | Path] = ()
-) -> Iterator[Folder]:
+def results_folder(out: str | Path | None, default_name: str) -> Iterator[Folder]:
     """Without `out`, a new folder is made, so that no earlier result is replaced unasked."""
     wanted = Path(out).expanduser() if out else DEFAULT_PARENT
     nearest = next(folder for folder in (wanted, *wanted.absolute().parents) if folder.exists())
@@ -92,17 +94,7 @@ def results_folder(
     try:
         yield (folder := Folder(staging))
         destination = wanted if out else fresh_folder(default_name)
-        targets = {file: destination / file.name for file in staging.iterdir()}
-        read = {Path(source).resolve() for source in inputs}
-        if clash := [
-            target for target in targets.values() if target.resolve() in read or target.is_dir()
-        ]:
-            raise InputError(
-                f"the results would replace {clash[0]}. Choose another folder with --out"
-            )
-        destination.mkdir(parents=True, exist_ok=True)
-        for file, target in targets.items():
-            file.replace(target)
+        replace_run(destination, staging, folder.inputs)
         folder.path = destination
     finally:
         shutil.rmtree(staging, ignore_errors=True)

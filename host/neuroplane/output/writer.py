@@ -3,27 +3,20 @@
 from contextlib import AbstractContextManager
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from neuroplane.methods.result import Result
-from neuroplane.methods.storage import model_file
 
 from .folder import Folder, file_stem, results_folder
 from .pictures.style import styled
 
 
-def folder_for(
-    command: str, source: str, settings: Any, out: str | Path | None
-) -> AbstractContextManager[Folder]:
+def folder_for(command: str, source: str, out: str | Path | None) -> AbstractContextManager[Folder]:
     """Opens the folder of a result, which may be yet to come."""
-    inputs: list[str | Path] = [source]
-    if model := getattr(settings, "model", None):
-        # The results of training sit beside its model, and would be replaced.
-        inputs.append(model_file(model).with_name("points.csv"))
-    return results_folder(out, f"{command}-{file_stem(source)}", inputs)
+    return results_folder(out, f"{command}-{file_stem(source)}")
 
 
 def fill(folder: Folder, result: Result) -> None:
+    folder.inputs = result.inputs
     with styled():
         report = import_module(f".reports.{result.method.command}", __package__).report(result)
         for section in report.sections:
@@ -40,6 +33,6 @@ def fill(folder: Folder, result: Result) -> None:
 def write_results(result: Result, out: str | Path | None = None) -> Folder:
     """Writes what the command would, to `out` or to a new folder. Gives that, as its `path`."""
     source = result.table.columns.source
-    with folder_for(result.method.command, source, result.settings, out) as folder:
+    with folder_for(result.method.command, source, out) as folder:
         fill(folder, result)
     return folder

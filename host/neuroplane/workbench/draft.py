@@ -8,7 +8,7 @@ import pandas as pd
 
 from neuroplane.data.options import ReadOptions, Roles
 from neuroplane.data.tables import Columns, Table, assign_roles
-from neuroplane.data.tables.sheet import TEXT, Sheet
+from neuroplane.data.tables.sheet import TEXT
 from neuroplane.output.folder import csv_text, file_stem
 
 AUTOMATIC = "automatic"
@@ -56,16 +56,20 @@ class Draft:
     def csv(self) -> str:
         return csv_text(self.frame())
 
+    def columns(self) -> Columns:
+        layout = self._read.layout
+        if self.edited:
+            filled = np.flatnonzero((self.cells != "").any(axis=1))
+            body = replace(layout.body, cells=self.cells[filled], lines=filled + 1, line_word="row")
+            layout = replace(layout, body=body)
+        return Columns(self.title, layout, self._read.options)
+
     def table(self, task: str | None = None) -> Table:
         """What Data summarises, and what trains. Raises InputError if it is no table."""
-        filled = np.flatnonzero((self.cells != "").any(axis=1))
-        layout = replace(
-            self._read.layout, body=Sheet(self.cells[filled], filled + 1, line_word="row")
-        )
         label, specimen = (next(iter(self.with_role(role)), None) for role in _SINGLE)
         targets, ignore, keep = map(self.with_role, ("target", "ignored", "feature"))
         roles = Roles(label, targets, ignore, keep, specimen, task)
-        return assign_roles(Columns(self.title, layout, self._read.options), roles)
+        return assign_roles(self.columns(), roles)
 
     def with_source(self, table: Table, folder: Path) -> Table:
         """The same table, naming a file from which a command can read it."""
@@ -75,6 +79,9 @@ class Draft:
             source = str(folder / f"{file_stem(self.title)}.parquet")
             self.frame().to_parquet(source, index=False)
             options = ReadOptions(decimal=options.decimal)
-            unnamed = sorted(self._read.layout.unnamed & table.ignored.keys() - {*roles.ignore})
-            roles = replace(roles, ignore=(*roles.ignore, *unnamed))
+            # What the first file's header and flags showed must now be said outright.
+            implied = {*self._read.layout.unnamed, *self._read.layout.set_aside}
+            roles = replace(
+                roles, ignore=[n for n in table.ignored if n in {*implied, *roles.ignore}]
+            )
         return replace(table, columns=Columns(source, table.columns.layout, options), roles=roles)

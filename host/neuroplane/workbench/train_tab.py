@@ -6,7 +6,6 @@ from functools import partial
 from nicegui import run, ui
 
 from neuroplane.data.options import Roles
-from neuroplane.data.tables.column import label_text
 from neuroplane.devices.array.ports import likely_ports
 from neuroplane.methods.catalogue import METHODS
 from neuroplane.methods.progress import Progress
@@ -74,8 +73,7 @@ class TrainTab:
         draft = self._session.draft
         if draft is None or not (labelled := draft.with_role("label")):
             return []
-        texts = dict.fromkeys(draft.cells[:, draft.names.index(labelled[0])].tolist())
-        return sorted({label for text in texts if (label := label_text(text))})[:1000]
+        return sorted(draft.columns()[labelled[0]].categories)[:1000]
 
     def _begin(self) -> None:
         self._session.start()

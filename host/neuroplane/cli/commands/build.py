@@ -23,7 +23,8 @@ def built(board: "Board") -> "Build":
         print(f"{time.monotonic() - began:5.0f} s  {board.name}: {stage}", flush=True)
 
     try:
-        return build(board, cache_folder("bitstreams"), announce)
+        with needing_extra("boards", "a build"):
+            return build(board, cache_folder("bitstreams"), announce)
     except BuildError as error:
         raise DeviceError(str(error)) from error
 

@@ -5,34 +5,39 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from neuroplane.errors import InputError
 from neuroplane_reference.formats import Floats, Indices
 
-from .numbers import decimal_mark, is_missing, parse
+from .numbers import CURRENCIES, decimal_mark, is_number, parse
 from .sheet import Sheet
+from .spellings import categories_of, missing_among
 
 _YES_NO = {
     **dict.fromkeys(("yes", "y", "true", "t", "1"), 1.0),
     **dict.fromkeys(("no", "n", "false", "f", "0"), 0.0),
 }
 _INFINITE = ("inf", "infinity", "∞")
-_NO_LABEL = ("", "?", "nan", "#n/a")
 _DATE = re.compile(
     r"(\d{1,4}[-./ ]+(\d{1,2}|[^\W\d]{3,9})[-./ ,]+\d{1,4}"
     r"|[^\W\d]{3,9}\.? \d{1,2},? \d{4}|\d\d?:\d\d)"
     r"([T ,:.+Z-].*)?"
 )
 _SAMPLE = 200
+_MEND = "Mend it, empty it, or use --ignore"
 # Squares of differences must still be finite.
 LARGEST = 1e100
 
 
-def category_key(text: str) -> str:
-    """Words match in any letter case. Short codes do not: Aa and AA are different genotypes."""
-    return text.casefold() if len(text) >= 3 else text
+class Numbers(NamedTuple):
+    values: Floats
+    """NaN where a cell is missing."""
+    decimal: str | None = None
+    """None if nothing in the file tells."""
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,8 @@ class Column:
     body: Sheet
     position: int
     decimal: str | None
-    """The decimal mark that the user gave, or else the one that the file's numbers show."""
+    """The mark for numbers that read either way: the user's, the model's or the file's."""
+    other_gaps: tuple[str, ...] = ()
 
     @property
     def cells(self) -> np.ndarray:
@@ -63,49 +69,87 @@ class Column:
         return np.array(values, dtype)[self._factorised[1]]
 
     @cached_property
-    def given(self) -> list[str]:
-        return [text for text in self.distinct if not is_missing(text)]
+    def given(self) -> Counter[str]:
+        """The rows of each text that is a value. Features, labels and targets all go by this."""
+        missing = {""} if self.body.marks_gaps else missing_among(self.distinct)
+        rows: Counter[str] = Counter()
+        for text, times in zip(
+            self.distinct, np.bincount(self._factorised[1]).tolist(), strict=True
+        ):
+            if text not in missing and text.casefold() not in self.other_gaps:
+                rows[text] += times
+        return rows
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """The category of each text that is a value."""
+        return categories_of(self.given)
+
+    @property
+    def categories(self) -> list[str]:
+        return list(dict.fromkeys(self.spellings.values()))
+
+    def labels(self) -> np.ndarray:
+        """None where there is no label."""
+        return self.spread([self.spellings.get(text) for text in self.distinct], object)
 
     def fault(self, text: str, problem: str) -> InputError:
         row = int((self._factorised[1] == self.distinct.index(text)).argmax())
         return InputError(f"{self.body.place(row)}, column {self.name!r}: {text[:60]!r} {problem}")
 
-    def numbers(self, required: bool = False) -> Floats | None:
-        """NaN where a cell is missing, or None for a column of text, unless it is `required`."""
-        decimal = decimal_mark(self.cells[:_SAMPLE].tolist()) or self.decimal
-        plain = self._plain_numbers(decimal)
-        if plain is not None:
-            return plain
+    @cached_property
+    def own_decimal(self) -> str | None:
+        """The mark that the column's first cells need, if they need one."""
+        return decimal_mark(self.cells[:_SAMPLE].tolist())
+
+    def numbers(self, required: bool = False) -> Numbers | None:
+        """None for a column of text, unless numbers are `required`."""
+        decimal = self.own_decimal or self.decimal
+        if (plain := self._plain_numbers(decimal)) is not None:
+            return Numbers(plain, decimal)
         decimal = decimal_mark(self.given) or decimal
         parsed = {text: parse(text, decimal or ".") for text in self.given}
-        rows = dict(zip(self.distinct, np.bincount(self._factorised[1]).tolist(), strict=True))
         units: Counter[str] = Counter()
         for text, found in parsed.items():
-            units.update({found[1]: rows[text]} if found else {})
-        unit = max(units, key=units.__getitem__, default="")
-        others = [text for text, found in parsed.items() if not found or found[1] != unit]
-        if others:
+            units.update({found[1]: self.given[text]} if found else {})
+        # A currency's sign is often written in some cells only.
+        signs = [unit for unit in units if unit in CURRENCIES]
+        unit = max(signs or units, key=units.__getitem__, default="")
+        alike = (unit, "") if signs else (unit,)
+        if others := [text for text, found in parsed.items() if not found or found[1] not in alike]:
             # A few levels such as 2, 4 and "more" are categories; a rare word is a slip.
-            is_level = len(parsed) <= 12 and min(rows[text] for text in others) * 20 > len(
-                self.cells
-            )
-            if required or (units[unit] > sum(rows[text] for text in others) and not is_level):
+            rows = [self.given[text] for text in others]
+            is_level = len(parsed) <= 12 and min(rows) * 20 > len(self.cells)
+            if required or (self.given.total() > 2 * sum(rows) and not is_level):
                 infinite = others[0].casefold().lstrip("+-") in _INFINITE
                 kind = "a finite number" if infinite else "a number like the others"
-                raise self.fault(others[0], f"is not {kind}. Mend it, empty it, or use --ignore")
+                raise self.fault(others[0], f"is not {kind}. {_MEND}")
             return None
         if decimal is None and (unclear := [text for text in parsed if "," in text]):
-            raise self.fault(unclear[0], "can be read in two ways. Give --decimal , or --decimal .")
+            raise self._ambiguity(unclear[0])
         values = {text: found[0] for text, found in parsed.items() if found}
         if huge := [text for text, value in values.items() if abs(value) > LARGEST]:
-            raise self.fault(huge[0], "is too large. Mend it, empty it, or use --ignore")
-        return self.spread([values.get(text, np.nan) for text in self.distinct])
+            raise self.fault(huge[0], f"is too large. {_MEND}")
+        return Numbers(
+            self.spread([values.get(text, np.nan) for text in self.distinct]), decimal, unit
+        )
+
+    def settled(self, numbers: Numbers) -> str | None:
+        """The mark that the numbers were read with. Between semicolons, 4.007 may be either."""
+        if numbers.decimal is None and self.body.reading.separator == ";":
+            pointed = self.cells[np.strings.find(self.cells, ".") >= 0].tolist()
+            if decimal_mark(pointed) is None and (
+                unclear := next(filter(is_number, pointed), None)
+            ):
+                raise self._ambiguity(unclear)
+        return numbers.decimal or ("." if (numbers.values % 1 > 0).any() else None)
+
+    def _ambiguity(self, text: str) -> InputError:
+        return self.fault(text, "can be read in two ways. Give --decimal , or --decimal .")
 
     def _plain_numbers(self, decimal: str | None) -> Floats | None:
         """The quick way, for a column with nothing unusual in it."""
         cells = self.cells
-        if (np.strings.find(cells[:_SAMPLE], "_") >= 0).any():
-            return None
         if decimal == ",":
             if (np.strings.find(cells, ".") >= 0).any():
                 return None
@@ -115,35 +159,21 @@ class Column:
                 values = cells.astype(np.float64)
         except ValueError:
             return None
-        return None if (np.abs(values) > LARGEST).any() else values
+        # Python would read 1_2 as 12.
+        odd = (np.abs(values) > LARGEST).any() or (np.strings.find(cells, "_") >= 0).any()
+        return None if odd else values
 
     def yes_no(self, required: bool = False) -> Floats | None:
-        if others := [text for text in self.given if text.casefold() not in _YES_NO]:
-            if required:
-                raise self.fault(others[0], "is not yes or no")
-            return None
-        return self.spread([_YES_NO.get(text.casefold(), np.nan) for text in self.distinct])
-
-    def categories(self) -> list[str]:
-        """One spelling for each, in order of first appearance."""
-        first: dict[str, str] = {}
-        for text in self.distinct:
-            # "None" is a category like any other, though it is no number.
-            if not is_missing(text) or text.casefold() == "none":
-                first.setdefault(category_key(text), text)
-        return list(first.values())
+        answers = {}
+        for text in self.given:
+            answers[text] = _YES_NO.get(
+                unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+            )
+            if answers[text] is None:
+                if required:
+                    raise self.fault(text, "is not yes or no")
+                return None
+        return self.spread([answers.get(text, np.nan) for text in self.distinct])
 
     def is_dates(self) -> bool:
-        return all(_DATE.fullmatch(text) for text in self.given[:_SAMPLE])
-
-    def labels(self) -> np.ndarray:
-        """Text as it is written, except that 1.0 is 1; None where there is no label."""
-        return self.spread([label_text(text) for text in self.distinct], object)
-
-
-def label_text(text: str) -> str | None:
-    if text.casefold() in _NO_LABEL:
-        return None
-    # The apostrophe is how a spreadsheet, and Neuroplane, keep a formula from running.
-    text = re.sub(r"^'(?=[-=+@])", "", unicodedata.normalize("NFC", text))
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+        return all(_DATE.fullmatch(text) for text in list(self.given)[:_SAMPLE])

@@ -10,8 +10,10 @@ from neuroplane.errors import InputError
 from neuroplane.options import check
 
 from .column import Column
-from .layout import LABEL_NAMES, Layout, find_layout
+from .header import LABEL_NAMES
+from .layout import Layout, find_layout
 from .numbers import decimal_mark
+from .reading import Reading
 from .sources import open_sheet
 
 
@@ -28,18 +30,25 @@ class Columns:
 
     def __init__(self, source: str, layout: Layout, options: ReadOptions) -> None:
         self.source, self.layout, self.options = source, layout, options
-        decimal = options.decimal or decimal_mark(layout.body.cells[:50, :200].ravel().tolist())
+        self.stated_decimal = options.decimal or layout.body.decimal
+        cells = layout.body.cells[:, :200]
+        sample = cells[:: len(cells) // 200 + 1] if cells.shape[1] < 50 else cells[:50]
+        self.decimal = self.stated_decimal or decimal_mark(sample.ravel().tolist())
         self._columns = {
-            name: Column(name, layout.body, position, decimal)
+            name: Column(name, layout.body, position, self.decimal)
             for position, name in enumerate(layout.names)
         }
 
     @classmethod
-    def read(cls, source: str | Path, options: ReadOptions | None = None) -> "Columns":
+    def read(
+        cls, source: str | Path, options: ReadOptions | None = None, like: Reading | None = None
+    ) -> "Columns":
         source, options = str(source), options or ReadOptions()
         check(options)
         with naming(source):
-            return cls(source, find_layout(open_sheet(source, options), options), options)
+            return cls(
+                source, find_layout(open_sheet(source, options, like), options, like), options
+            )
 
     @property
     def title(self) -> str:
@@ -55,6 +64,9 @@ class Columns:
     def __getitem__(self, name: str) -> Column:
         return self._columns[name if name in self._columns else find_name(name, self.names)]
 
+    def called(self, *names: str) -> str | None:
+        """The column with the first of these names that any has."""
+        return next((own for name in names for own in self.names if loosely(own) == name), None)
+
     def default_label(self) -> str | None:
-        found = [name for wanted in LABEL_NAMES for name in self.names if loosely(name) == wanted]
-        return found[0] if found else None
+        return self.layout.label or self.called(*LABEL_NAMES)

@@ -1,35 +1,32 @@
-"""Decides which columns are features, and turns them into numbers the same way every time."""
+"""Turns columns into numbers, in the same way for a model's own table and for new rows."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from neuroplane.data.names import distinct
+from neuroplane.errors import InputError
 from neuroplane_reference.formats import Floats
 
-from .column import Column, category_key
-from .numbers import is_missing
-
-MAX_CATEGORIES = 32
+from .column import Column
+from .spellings import Categories
 
 NUMBER, YES_NO, CATEGORY = "number", "yes/no", "category"
-NAMES = "names"
-
-# Not "sales to date" or "steps per day".
-_DATE_NAME = re.compile(r"(.*(?<!\bto)(?<!_to)[ _.-])?date([ _.-].*)?|day|datetime", re.IGNORECASE)
-_IDENTIFIER = re.compile(
-    r"(.*[ _.-])?id|index|row|specimen|unnamed: 0|__index_level_\d+__|#|no\.|nr\.?", re.IGNORECASE
-)
-_SHORTEST_COUNTER = 10
 
 
 @dataclass(frozen=True)
 class Feature:
-    """How one column becomes numbers. A saved model keeps these, to read new rows alike."""
+    """How one column becomes numbers. A saved model keeps these."""
 
     column: str
     kind: str = NUMBER
     categories: tuple[str, ...] = ()
+    decimal: str | None = None
+    unit: str | None = None
+    """Empty if the column had none, and None if that is not known."""
+    format_1: bool = False
+    """Under that format's rules `none` is a gap, and three letters match in any case."""
 
     @property
     def names(self) -> list[str]:
@@ -42,71 +39,55 @@ class Feature:
         # Of two categories, one says it all.
         return self.categories[1:] if len(self.categories) == 2 else self.categories
 
-    def read(self, column: Column) -> Floats:
+    def read(self, column: Column, unit_above: str = "") -> Floats:
         """Shaped (rows, len(names)), with NaN for what is missing."""
+        if self.format_1:
+            column = replace(column, other_gaps=("none",))
         if self.kind == CATEGORY:
             return self._indicators(column)
-        values = column.numbers(required=True) if self.kind == NUMBER else column.yes_no(True)
-        assert values is not None
-        return values[:, None]
+        if self.kind == YES_NO:
+            return np.asarray(column.yes_no(required=True))[:, None]
+        numbers = column.numbers(required=True)
+        assert numbers is not None
+        # Without a unit of its own, the model's column may have had one in its name.
+        unit = numbers.unit or (unit_above if self.unit else "")
+        if (
+            unit
+            and self.unit not in (None, unit)
+            and (self.unit or unit not in _words(self.column))
+        ):
+            raise InputError(
+                f"column {column.name!r} is in {unit}, and the model's was "
+                f"{f'in {self.unit}' if self.unit else 'without a unit'}. Convert it first"
+            )
+        return numbers.values[:, None]
+
+    def _category(self, text: str, known: Categories) -> str | None:
+        if self.format_1 and len(text) >= 3:
+            return next((c for c in self.categories if c.casefold() == text.casefold()), None)
+        return known.find(text)
 
     def _indicators(self, column: Column) -> Floats:
-        known = {category_key(category): category for category in self.categories}
+        known = Categories(self.categories)
         rows: list[object] = []
         for text in column.distinct:
-            category = known.get(category_key(text))
-            if category is None and not is_missing(text):
+            category = self._category(text, known)
+            if category is None and text in column.given:
                 raise column.fault(text, f"is none of the model's {', '.join(self.categories)}")
             rows.append([np.nan if category is None else category == c for c in self._coded])
         return column.spread(rows)
 
 
-def _are_serial_dates(name: str, values: Floats) -> bool:
-    """A spreadsheet counts days from 1900, and may save the count. These are 1927 to 2119."""
-    return bool(
-        _DATE_NAME.fullmatch(name) and 10_000 <= np.nanmin(values) <= np.nanmax(values) <= 80_000
-    )
+def _words(name: str) -> list[str]:
+    return re.split(r"[\s_()\[\]]+", name)
 
 
-def _counts_rows(values: Floats) -> bool:
-    ordered = np.sort(values)
-    return (
-        len(values) >= _SHORTEST_COUNTER and ordered[0] in (0, 1) and (np.diff(ordered) == 1).all()
-    )
-
-
-def judge(column: Column, unnamed: bool, keep: bool) -> tuple[Feature, Floats] | str:
-    """The column as a feature, with its values, or the reason why it is set aside."""
-    if not keep and _IDENTIFIER.fullmatch(column.name):
-        whole = all(text.isdecimal() for text in column.given)
-        if len(column.given) * 2 > len(column.cells) and whole:
-            return "identifier"
-    numbers = column.numbers()
-    if numbers is not None:
-        if np.isnan(numbers).all():
-            return "empty"
-        is_index = (
-            unnamed and column.position == 0 and len(np.unique(numbers.round())) == len(numbers)
-        )
-        if not keep and (_counts_rows(numbers) or is_index):
-            return "row counter"
-        if not keep and _are_serial_dates(column.name, numbers):
-            return "dates"
-        return Feature(column.name), numbers[:, None]
-    if (answers := column.yes_no()) is not None:
-        return Feature(column.name, YES_NO), answers[:, None]
-
-    categories = column.categories()
-    if not keep:
-        if column.is_dates():
-            return "dates"
-        if len(categories) * 2 > len(column.cells):
-            return NAMES
-        if _IDENTIFIER.fullmatch(column.name):
-            return "identifier"
-        if len(categories) > MAX_CATEGORIES:
-            return f"text with more than {MAX_CATEGORIES} different values"
-        if len(categories) == 1:
-            return "the same text in every row"
-    feature = Feature(column.name, CATEGORY, tuple(categories))
-    return feature, feature.read(column)
+def feature_names(encoding: list[Feature]) -> list[list[str]]:
+    """For each column. A category's name may clash with another column's, and then gives way."""
+    own = [feature.column for feature in encoding if feature.kind != CATEGORY]
+    coded = [name for feature in encoding if feature.kind == CATEGORY for name in feature.names]
+    free = iter(distinct([*own, *coded])[len(own) :])
+    return [
+        [next(free) for _ in feature.names] if feature.kind == CATEGORY else feature.names
+        for feature in encoding
+    ]

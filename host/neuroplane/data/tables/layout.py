@@ -1,229 +1,237 @@
-"""Finds the table in a sheet: its header, its rows, and what lies above and below them."""
+"""Finds the table in a sheet: its rows of data, and the names of their columns."""
 
 import re
 import unicodedata
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from neuroplane.data.names import distinct, loosely
 from neuroplane.data.options import ReadOptions
 from neuroplane.errors import InputError
+from neuroplane.wording import count, listing
 
-from .numbers import is_bare_number, is_missing, is_number, parse
-from .sheet import MAX_COLUMNS, Sheet
+from .annotations import are_dashes, are_flags, are_types, are_units
+from .asides import not_data
+from .header import Profile, find_header
+from .numbers import is_number
+from .reading import SPACES, Reading
+from .sheet import MAX_COLUMNS, MAX_PREAMBLE, Sheet, check_size
+from .spellings import is_missing, unescaped
 
-LABEL_NAMES = ("class", "label")
-
-_HEAD_ROWS = 200
-_HEAD_CELLS = 20_000
-_SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+# Programs leave out the field of such a last column where it is empty.
+_REMARKS = re.compile(r"(comment|note|remark)s?|", re.IGNORECASE)
+CORNER = "under the header's blank corner"
 
 
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
-    unnamed: set[str]
-    """The columns that are called by their number, though the file has a header."""
     body: Sheet
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    unnamed: set[str] = field(default_factory=set)
+    """The columns that are called by their number, though the file has a header."""
+    units: dict[str, str] = field(default_factory=dict)
+    label: str | None = None
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """The columns that the file itself marks as no features, with the reason."""
 
 
-class _Head:
-    """The first rows of a sheet, which are enough to tell what its columns hold."""
-
-    def __init__(self, sheet: Sheet) -> None:
-        count = min(_HEAD_ROWS, max(30, _HEAD_CELLS // sheet.cells.shape[1]))
-        self.cells = sheet.cells[:count].astype(object)
-        self.filled = self.cells != ""
-        self.given = ~np.vectorize(is_missing, otypes=[bool])(self.cells)
-        self.numbers = np.vectorize(is_number, otypes=[bool])(self.cells)
-        later = slice(len(self.cells) // 2, None)
-        self.numeric = self.numbers[later].sum(axis=0) * 2 > self.given[later].sum(axis=0)
-        self.width = int((self.filled[later].any(axis=0)).sum())
-
-    def is_full(self, row: int) -> bool:
-        return self.filled[row].sum() * 2 > self.width or self.width <= 1
-
-    def is_data(self, row: int) -> bool:
-        numbers, given = self.numbers[row, self.numeric], self.given[row, self.numeric]
-        return self.is_full(row) and numbers.sum() * 2 > given.sum() - (not self.numeric.any())
-
-    def looks_like_names(self, row: int) -> bool:
-        """For a row that could be data too: spectra have numbers, such as wavelengths, as names."""
-        first, below = self.cells[row], self.cells[row + 1 :]
-        if not len(below):
-            return not self.numbers[row].any()
-        if any(
-            self.given[row, c] and not is_bare_number(first[c]) and is_bare_number(below[0, c])
-            for c in np.flatnonzero(self.numeric)
-        ):
-            return True
-        texts = np.flatnonzero(~self.numeric & self.filled.any(axis=0))
-        novel = [c for c in texts if first[c] not in below[:, c]]
-        if any(first[c].casefold() in LABEL_NAMES for c in novel):
-            return True
-        if not self.numeric.any():
-            return len(novel) == len(texts)
-        values = np.vectorize(_value, otypes=[float])(self.cells[row:, self.numeric])
-        names, steps = values[0], np.diff(values[0])
-        lowest, highest = np.fmin.reduce(values[1:]), np.fmax.reduce(values[1:])
-        outside = (names < lowest) | (names > highest)
-        if len(names) >= 3 and names[0] in (0, 1) and (steps == 1).all():
-            return bool(outside.any() or not self.filled[row, 0] or (values[1:] % 1 > 0).any())
-        gap = np.maximum(lowest - names, names - highest)
-        ordered = (steps > 0).all() or (steps < 0).all()
-        return bool(len(names) >= 3 and ordered and (gap > highest - lowest).mean() > 0.8)
-
-
-def _value(text: str) -> float:
-    return (parse(text, ".") or parse(text, ",") or (np.nan,))[0]
-
-
-def _find_header(sheet: Sheet, head: _Head, told: bool | None) -> tuple[int | None, int]:
-    """The header's row, if there is one, and the first row of data."""
-    rows = range(len(head.cells))
-    # A title or a line of export details has fewer cells than the table does.
-    widest = max(head.filled[: len(head.cells) // 2 + 1].sum(axis=1))
-    wide = [
-        row
-        for row in rows
-        if head.filled[row].sum() >= min(widest, head.width) - 1 and head.is_full(row)
-    ]
-    if sheet.named:
-        return 0, 1
-    first = next((row for row in wide if head.is_data(row)), None)
-    above = [row for row in range(first or 0) if head.is_full(row)]
-    if first is None:
-        return (None, 0) if told is False else (0, 1)
-    worded = [row for row in above if not head.is_data(row)]
-    if told is False:
-        return None, first
-    if not worded:
-        return (
-            (first, first + 1)
-            if told or head.looks_like_names(first)
-            else (None, min([first, *above]))
-        )
-    header = max(worded, key=lambda row: (len(set(head.cells[row]) - {""}), -row))
-    # Units under the names are skipped; a row with any number in it is data.
-    start = next(row for row in rows[header + 1 :] if head.numbers[row].any() or row == first)
-    return header, start
-
-
-def _is_aside(cells: np.ndarray, numeric: np.ndarray, at_end: bool) -> bool:
-    """A comment anywhere; or, below the data, a note or a row of totals."""
-    texts = [text for text in cells.tolist() if text]
-    if texts[0].startswith("#") and not is_missing(texts[0]) and not any(map(is_number, texts)):
-        return True
-    lone_text = len(texts) == 1 and not is_number(texts[0]) and numeric.sum() > 1
-    return at_end and (lone_text or bool(_SUMMARY_ROW.fullmatch(texts[0])))
-
-
-def _without_asides(
-    body: Sheet, header: np.ndarray | None, numeric: np.ndarray
-) -> tuple[Sheet, list[str]]:
-    first_cells = body.cells[:, 0]
-    kept = np.ones(len(first_cells), bool)
-    for row in np.flatnonzero(np.strings.startswith(first_cells, "#")).tolist():
-        kept[row] = not _is_aside(body.cells[row], numeric, at_end=False)
-    if header is not None and numeric.any():
-        repeats = np.flatnonzero(first_cells == header[0])
-        kept[repeats[(body.cells[repeats] == header).all(axis=1)]] = False
-    for row in range(len(kept) - 1, 0, -1):
-        # A class that happens to be called "average" occurs higher up as well.
-        leading = np.flatnonzero(body.cells[row] != "")[0]
-        if (
-            not _is_aside(body.cells[row], numeric, at_end=True)
-            or (body.cells[:row, leading] == body.cells[row, leading]).any()
-        ):
-            break
-        kept[row] = False
-    skipped = np.flatnonzero(~kept)
-    if not len(skipped):
-        return body, []
-    more = f" and {len(skipped) - 1} more" if len(skipped) > 1 else ""
-    return body.rows(kept), [f"Skipped {body.place(skipped[0])}{more}: not data."]
-
-
-def _check_lengths(body: Sheet) -> int:
+def _fields(body: Sheet, header: list[str]) -> int:
     """The usual number of fields. Another is refused, unless it only adds empty ones."""
     if body.lengths is None:
         return int(body.cells.shape[1])
     usual = int(np.bincount(body.lengths).argmax())
     used = (
-        int(np.flatnonzero((body.cells[body.lengths == usual][:_HEAD_ROWS] != "").any(axis=0))[-1])
+        np.flatnonzero((body.cells[np.flatnonzero(body.lengths == usual)[:200]] != "").any(axis=0))[
+            -1
+        ]
         + 1
     )
-    odd = (body.lengths < used) | (body.cells[:, usual:] != "").any(axis=1)
+    named = max((column + 1 for column, name in enumerate(header) if name), default=0)
+    width = named if named > usual and all(map(_REMARKS.fullmatch, header[usual:])) else usual
+    odd = (body.lengths < used) | (body.cells[:, width:] != "").any(axis=1)
     if odd.any():
         row = int(odd.argmax())
         raise InputError(
             f"{body.place(row)} has {body.lengths[row]} fields, and most have {usual}. "
             "Look for a missing or extra separator, or an unclosed quote"
         )
-    return usual
+    return width
 
 
-def _distinct(names: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    result = []
-    for name in names:
-        seen[name] += 1
-        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return result
+def _header_names(sheet: Sheet, row: int) -> list[str]:
+    """Without the mark of a header that is written as a comment."""
+    names = [unescaped(unicodedata.normalize("NFC", text)) for text in sheet.cells[row].tolist()]
+    if sheet.lengths is None:
+        return names
+    names = names[: sheet.lengths[row]]
+    # The SOM Toolbox starts its line of names with #n, under a line with their number.
+    counted = names[0] == "#n" and row and sheet.cells[0, 0] == str(len(names) - 1)
+    if sheet.reading.separator == SPACES and (
+        counted or (names[0] == "#" and len(names) > sheet.lengths[-1])
+    ):
+        return [*names[1:], ""]
+    return [names[0].removeprefix("# "), *names[1:]]
 
 
-def _tidy(sheet: Sheet) -> Sheet:
-    sheet = sheet.rows((sheet.cells != "").any(axis=1))
-    if not len(sheet.cells):
-        raise InputError("it is empty")
-    return sheet
+def _aligned(header: list[str], body: Sheet, width: int, place: str) -> list[str]:
+    """One name for each field of the rows."""
+    if len(header) == width - 1 and (body.cells[:, width - 1] != "").any():
+        # R writes no name above its row names, which all differ.
+        firsts = body.cells[:, 0].tolist()
+        if len(set(firsts)) == len(firsts) and not any(is_number(t) and "." in t for t in firsts):
+            return ["", *header]
+    if any(header[width:]) or (body.cells[:, len(header) : width] != "").any():
+        raise InputError(
+            f"the header on {place} has {count(len(header), 'name')}, and the rows below it have "
+            f"{count(width, 'field')}. Name every column, and quote a name with a separator in it"
+        )
+    return [*header, *[""] * width][:width]
 
 
-def find_layout(sheet: Sheet, options: ReadOptions) -> Layout:
-    sheet = _tidy(sheet)
-    if options.transpose:
+def _remembered_header(sheet: Sheet, like: Reading) -> int | None:
+    """The first row that names most of the model's columns."""
+    head = np.strings.lower(sheet.cells[: min(MAX_PREAMBLE, 100 + 10**6 // sheet.cells.shape[1])])
+    wanted, known = (
+        {name.lower() for name in names if name} for names in (like.features, like.names)
+    )
+    rows = [known.intersection(row) for row in head.tolist()]
+    best = max(range(len(rows)), key=lambda row: len(rows[row]))
+    return best if len(rows[best] & wanted) * 2 > len(wanted) else None
+
+
+def _remembered_names(filled: list[bool], like: Reading) -> list[str]:
+    """For rows without a header, whose columns can only be known by their places."""
+    width, features = len(filled), set(like.features)
+    names = [*like.names, *[""] * width]
+    last = max(column for column, name in enumerate(names) if name)
+    if width > last and all(name or not used for name, used in zip(names, filled, strict=False)):
+        return names[:width]
+    if width == len(features):
+        return [name for name in names if name in features]
+    if len(features) < width <= last and set(names[: len(features)]) == features:
+        return [name if name in features else "" for name in names[:width]]
+    raise InputError(
+        f"it has {count(width, 'column')} and no header, and the model's table had {last + 1:,}. "
+        f"Keep every column in its place, or give just these: {listing(like.features)}"
+    )
+
+
+def _oriented(sheet: Sheet, options: ReadOptions, like: Reading | None) -> Sheet:
+    sheet = sheet.without_empty_rows()
+    remembered = (
+        like
+        and like.transposed
+        and not (like.header and _remembered_header(sheet, like) is not None)
+    )
+    if options.transpose or remembered:
         widths = (sheet.cells != "").sum(axis=1)
         sheet = sheet.rows(slice(int((widths * 2 > widths.max()).argmax()), None))
-        _check_lengths(sheet)
-        sheet = _tidy(sheet.transposed())
-    if sheet.cells.shape[1] > MAX_COLUMNS:
+        _fields(sheet, [])
+        sheet = sheet.transposed().without_empty_rows()
+    if np.count_nonzero(sheet.cells[-1] != "") > MAX_COLUMNS:
         raise InputError(
             f"it has {sheet.cells.shape[1]:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "If each column is one sample, add --transpose"
         )
-    head = _Head(sheet)
-    header_row, start = _find_header(sheet, head, False if sheet.named is False else options.header)
-    header = None if header_row is None else sheet.cells[header_row]
-    if start >= len(sheet.cells):
-        raise InputError("it has a header but no rows of data")
-    body, notes = _without_asides(sheet.rows(slice(start, None)), header, head.numeric)
+    return sheet
+
+
+def _locate(
+    sheet: Sheet, told: bool | None, like: Reading | None
+) -> tuple[int | None, int, np.ndarray]:
+    """The header's row if any, the row below it or the preamble, and which columns are numeric."""
+    columns = sheet.cells.shape[1]
+    if sheet.named is not None:
+        return 0 if sheet.named else None, int(sheet.named), np.zeros(columns, bool)
+    named_before = like and like.header and told is not False
+    if like and named_before and (header := _remembered_header(sheet, like)) is not None:
+        numeric = set(map(loosely, like.numeric))
+        names = [*_header_names(sheet, header), *[""] * columns][:columns]
+        # R's header lacks the name of the first column.
+        shift = sheet.lengths is not None and sheet.lengths[header] == sheet.lengths[-1] - 1
+        return header, header + 1, np.roll([loosely(n) in numeric for n in names], int(shift))
+    profile = Profile(sheet)
+    if like and not like.header and not told:
+        # However few the rows are, one that has the model's fields is data.
+        fits = sheet.lengths is None or sheet.lengths[0] == sheet.lengths[-1]
+        start = 0 if fits and not profile.is_comment(0) else find_header(profile, False)[1]
+        return None, start, np.zeros(columns, bool)
+    return *find_header(profile, told), profile.numeric
+
+
+def find_layout(sheet: Sheet, options: ReadOptions, like: Reading | None = None) -> Layout:
+    """With `like`, the sheet holds new rows for a model whose table was read like that."""
+    sheet = _oriented(sheet, options, like)
+    header_row, start, numeric = _locate(sheet, options.header, like)
+    notes, described = [], {}
+    if above := start - (header_row is not None):
+        notes.append(f"Skipped {count(above, sheet.line_word)} above the table.")
+    if header_row is not None and sheet.named is None and start < len(sheet.cells):
+        if are_types(sheet.cells[start : start + 2], numeric):
+            described["types"] = start
+            if start + 1 < len(sheet.cells) and are_flags(sheet.cells[start + 1]):
+                described["flags"] = start + 1
+        elif are_units(sheet.cells[start], numeric) or are_dashes(sheet.cells, start, like):
+            described["units"] = start
+    notes += [f"Read {sheet.quoted(row)} as {kind}." for kind, row in described.items()]
+    body = sheet.rows(slice(start + len(described), None))
+    if len(body.cells) and sheet.named is None:
+        skipped = not_data(body, None if header_row is None else sheet.cells[header_row], numeric)
+        if len(rows := np.flatnonzero(skipped)):
+            quotes = [body.quoted(row) for row in rows[:3]] + [""] * (len(rows) - 3)
+            notes.append(f"Skipped as no data: {listing(quotes, 3)}.")
+        body = body.rows(~skipped)
     if not len(body.cells):
         raise InputError("it has a header but no rows of data")
-    width = _check_lengths(body)
-    if skipped := start - (header is not None):
-        notes.insert(0, f"Skipped {skipped} {sheet.line_word}(s) above the data.")
+    if empty := sum(line > sheet.lines[max(start - 1, 0)] for line in sheet.empty_lines):
+        notes.append(f"Skipped {count(empty, f'empty {sheet.line_word}')}.")
 
-    given = [""] * width
+    header = [] if header_row is None else _header_names(sheet, header_row)
+    width = _fields(body, header)
+    filled = (body.cells[:, :width] != "").any(axis=0).tolist()
     if header_row is not None:
-        given = [unicodedata.normalize("NFC", text) for text in sheet.cells[header_row].tolist()]
-        if (
-            sheet.lengths is not None
-            and sheet.lengths[header_row] == width - 1
-            and (body.cells[:, width - 1] != "").any()
-        ):
-            # R writes no name above its row names.
-            given.insert(0, "")
-        if any(given[width:]):
-            raise InputError(
-                f"the header on {sheet.place(header_row)} has more names than the {width} fields "
-                "of the rows below it"
-            )
-    used = [c for c in range(width) if given[c] or (body.cells[:, c] != "").any()]
-    names = _distinct([given[c] or str(position) for position, c in enumerate(used, 1)])
-    unnamed = {
-        name for name, c in zip(names, used, strict=True) if header is not None and not given[c]
+        given = _aligned(header, body, width, sheet.place(header_row))
+    elif like and (not like.header or options.header is False):
+        given = _remembered_names(filled, like)
+    else:
+        given = [""] * width
+    used = [column for column in range(width) if given[column] or filled[column]]
+    check_size(len(body.cells), len(used), exact=True)
+    names = _named([given[column] for column in used])
+    by_position = dict(zip(used, names, strict=True))
+
+    def cells_of(kind: str) -> dict[str, str]:
+        row = sheet.cells[described[kind]].tolist() if kind in described else [""] * width
+        return {name: row[c] for c, name in by_position.items() if not is_missing(row[c])}
+
+    flags = {
+        name: {word[0] for word in text.split() if "=" not in word}
+        for name, text in cells_of("flags").items()
     }
-    cells = body.cells if len(used) == body.cells.shape[1] else body.cells[:, used]
-    return Layout(names, unnamed, replace(body, cells=cells), notes)
+    labels = [name for name, letters in flags.items() if "c" in letters]
+    set_aside = {
+        name: "flagged in the file"
+        for name, letters in flags.items()
+        if letters and name not in labels[:1]
+    }
+    unnamed = {name for c, name in by_position.items() if header and not given[c]}
+    firsts = [name for name in given if name][:3]
+    if header and len(firsts) > 1 and all(map(is_number, firsts)):
+        set_aside |= {name: CORNER for c, name in by_position.items() if c < given.index(firsts[0])}
+    positions = tuple(by_position.get(column, "") for column in range(width))
+    body = replace(
+        body,
+        cells=body.cells if len(used) == body.cells.shape[1] else body.cells[:, used],
+        reading=replace(sheet.reading, header=header_row is not None, names=positions),
+    )
+    units = {name: text.strip("[]() ") for name, text in cells_of("units").items()}
+    return Layout(names, body, notes, unnamed, units, next(iter(labels), None), set_aside)
+
+
+def _named(given: list[str]) -> list[str]:
+    """A column without a name is called by its number, unless the header has that name."""
+    taken = set(given)
+    numbers = (f"column {n}" if str(n) in taken else str(n) for n in range(1, len(given) + 1))
+    return distinct([name or number for name, number in zip(given, numbers, strict=True)])

@@ -1,20 +1,18 @@
-"""Numbers as people write them: either decimal mark, grouped digits, units, and gaps."""
+"""Numbers as people write them: either decimal mark, grouped digits, and units."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 
-_GAPS = ("", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "null", "none", "<na>")
-_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!")
-MISSING = frozenset((*_GAPS, "missing", *_SPREADSHEET_ERRORS))
-
-_CURRENCY = "[$€£¥]?"
+CURRENCIES = ("$", "€", "£", "¥")
+_CURRENCY = f"[{''.join(CURRENCIES)}]?"
 
 
 def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+|\d+)"
     digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
-    return re.compile(rf"([+-]?){_CURRENCY} ?([+-]?{digits}) ?({_CURRENCY}|[^\d\s.,:/+-]\D{{0,9}})")
+    unit = r"[^\d\s.,:;|/+-][^\d,;|\t]{0,9}"
+    return re.compile(rf"([+-]?)({_CURRENCY}) ?([+-]?{digits}) ?({unit}|)")
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -24,19 +22,15 @@ _TO_PLAIN = {
 }
 
 
-def is_missing(text: str) -> bool:
-    return text.casefold() in MISSING
-
-
 def parse(text: str, decimal: str) -> tuple[float, str] | None:
-    """The value and the unit that follows it, or None if `text` is no number."""
+    """The value and its unit or currency, or None if `text` is no number."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
     found = _PATTERNS[decimal].fullmatch(text)
     if found is None:
         return None
-    value = float(found[2].translate(_TO_PLAIN[decimal]))
-    return -value if found[1] == "-" else value, found[3]
+    value = float(found[3].translate(_TO_PLAIN[decimal]))
+    return -value if found[1] == "-" else value, found[2] + found[4]
 
 
 def is_number(text: str) -> bool:
@@ -54,3 +48,8 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
         if "." in text or "," in text:
             votes += bool(parse(text, ".")) - bool(parse(text, ","))
     return "." if votes > 0 else "," if votes < 0 else None
+
+
+def as_number(text: str) -> float:
+    """With whichever mark reads it, and NaN if neither does."""
+    return (parse(text, ".") or parse(text, ",") or (float("nan"),))[0]

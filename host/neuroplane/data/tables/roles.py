@@ -15,26 +15,46 @@ from neuroplane_reference.formats import Floats
 
 from .column import Column
 from .columns import Columns, naming
-from .features import NAMES, Feature, judge
-from .layout import LABEL_NAMES
+from .features import Feature, feature_names
+from .header import LABEL_NAMES
+from .judging import COUNTER, IDENTIFIER, IDENTIFIER_NAME, NAMES, judge
+from .layout import CORNER
 from .sheet import check_size
 from .table import Table
 
 
-def _frame(encoding: list[Feature], values: list[Floats]) -> pd.DataFrame:
-    names = [name for feature in encoding for name in feature.names]
-    check_size(len(values[0]), len(names))
+def feature_frame(encoding: list[Feature], values: list[Floats]) -> pd.DataFrame:
+    names = [name for own in feature_names(encoding) for name in own]
+    check_size(len(values[0]), len(names), exact=True)
     return pd.DataFrame(np.hstack(values), columns=names, copy=False)
 
 
-def _target(column: Column, task: str | None) -> np.ndarray:
+def naming_column(columns: Columns, spare: list[str]) -> str | None:
+    """Of the columns that have no other use, one that is called a name or an id."""
+    called = (name for name in spare if loosely(name) == "name" or IDENTIFIER_NAME.fullmatch(name))
+    return min(called, key=lambda name: loosely(name) == "specimen", default=None)
+
+
+def target(column: Column, task: str | None) -> np.ndarray:
     """Numbers, or else labels. A column called class, or with just two values, has labels."""
-    if task == "classification" or (task is None and loosely(column.name) in LABEL_NAMES):
+    if task is None and (loosely(column.name) in LABEL_NAMES or _has_two_values(column)):
+        task = "classification"
+    if task == "classification" or not (numbers := column.numbers(required=task == "regression")):
         return column.labels()
-    numbers = column.numbers(required=task == "regression")
-    if numbers is None or (task is None and len(column.given) == 2):
-        return column.labels()
-    return numbers
+    column.settled(numbers)
+    return numbers.values
+
+
+def _has_two_values(column: Column) -> bool:
+    return len(column.given) < 20 and len(column.categories) == 2
+
+
+def _default_specimen(columns: Columns, spoken_for: list[str | None]) -> str | None:
+    """A column of that name, if any rows share a value of it."""
+    name = columns.called("specimen")
+    if name is None or name in spoken_for:
+        return None
+    return name if len(columns[name].categories) < columns[name].given.total() else None
 
 
 def assign_roles(columns: Columns, roles: Roles) -> Table:
@@ -47,12 +67,14 @@ def assign_roles(columns: Columns, roles: Roles) -> Table:
             find_names(roles.keep, columns.names),
         )
         ignored = dict.fromkeys(find_names(roles.ignore, columns.names), "ignored on request")
-        specimen = None if roles.specimen is None else columns[roles.specimen].name
         label: str | None
         if roles.label is not None:
             label = columns[roles.label].name
         elif targets or (label := columns.default_label()) in (*ignored, *keep):
             label = None
+        specimen = _default_specimen(columns, [label, *targets, *ignored, *keep])
+        if roles.specimen is not None:
+            specimen = columns[roles.specimen].name
         taken = [name for name in (label, specimen, *targets) if name is not None]
         if clash := [name for name in taken if name in ignored]:
             raise InputError(f"column {clash[0]!r} is both used and ignored")
@@ -60,7 +82,7 @@ def assign_roles(columns: Columns, roles: Roles) -> Table:
         encoding, values = [], []
         for name in columns.names:
             if name not in taken and name not in ignored:
-                outcome = judge(columns[name], name in columns.layout.unnamed, name in keep)
+                outcome = judge(columns[name], columns.layout, name in keep)
                 if isinstance(outcome, str):
                     ignored[name] = outcome
                 else:
@@ -72,20 +94,21 @@ def assign_roles(columns: Columns, roles: Roles) -> Table:
                 f"no column is left to learn from{f'; set aside: {asides}' if asides else ''}"
             )
 
-        named_by = [name for name, reason in ignored.items() if reason == NAMES] or (
-            [specimen]
-            if specimen
-            else [n for n, reason in ignored.items() if reason == "identifier"]
-        )
+        by_reason = {reason: name for name, reason in reversed(ignored.items())}
+        called = naming_column(columns, list(ignored))
+        fallbacks = (by_reason.get(reason) for reason in (NAMES, IDENTIFIER))
+        last_resorts = (by_reason.get(reason) for reason in (COUNTER, CORNER))
+        named_by = next(filter(None, (called, *fallbacks, specimen, *last_resorts)), None)
         return Table(
             columns=columns,
             encoding=encoding,
-            features=_frame(encoding, values),
+            features=feature_frame(encoding, values),
             label=label,
             labels=None if label is None else columns[label].labels(),
+            specimen=specimen,
             specimens=None if specimen is None else columns[specimen].labels(),
-            targets=pd.DataFrame({name: _target(columns[name], roles.task) for name in targets}),
-            row_names=columns[named_by[0]].cells if named_by else None,
+            targets=pd.DataFrame({name: target(columns[name], roles.task) for name in targets}),
+            named_by=named_by,
             ignored=ignored,
             roles=roles,
         )
@@ -105,20 +128,3 @@ def read_table(
     return assign_roles(
         Columns.read(source, options), Roles(label, targets, ignore, keep, specimen, task)
     )
-
-
-def encode_like(columns: Columns, encoding: list[Feature], label: str | None = None) -> Table:
-    """New rows for a saved model: its columns are found by name, in any order."""
-    with naming(columns.source):
-        used = [columns[feature.column] for feature in encoding]
-        values = [feature.read(column) for feature, column in zip(encoding, used, strict=True)]
-        labelled = [name for name in columns.names if label and loosely(name) == loosely(label)][:1]
-        needed = {column.name for column in used} | set(labelled)
-        return Table(
-            columns=columns,
-            encoding=encoding,
-            features=_frame(encoding, values),
-            label=labelled[0] if labelled else None,
-            labels=columns[labelled[0]].labels() if labelled else None,
-            ignored={name: "not in the model" for name in columns.names if name not in needed},
-        )

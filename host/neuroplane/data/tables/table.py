@@ -1,19 +1,18 @@
 """A table as the methods need it: numeric features, and the columns that have other roles."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from neuroplane.data.names import loosely
 from neuroplane.data.options import Roles
 from neuroplane.options import as_tuple
-from neuroplane.wording import count, listing
 
 from .columns import Columns
 from .features import NUMBER, Feature
+from .reading import Reading
+from .summary import summary
 
 
 @dataclass
@@ -24,19 +23,36 @@ class Table:
     """Numbers, with NaN for missing cells."""
     label: str | None = None
     labels: np.ndarray | None = None
+    specimen: str | None = None
     specimens: np.ndarray | None = None
     targets: pd.DataFrame = field(default_factory=pd.DataFrame)
-    row_names: np.ndarray | None = None
+    named_by: str | None = None
+    """The column with the rows' names or ids."""
     ignored: dict[str, str] = field(default_factory=dict)
     roles: Roles = field(default_factory=Roles)
     """As they were asked for."""
+    for_model: object = None
+    """The saved model whose encoding this is, for new rows."""
 
     def __len__(self) -> int:
         return len(self.features)
 
+    @property
+    def row_names(self) -> np.ndarray | None:
+        return None if self.named_by is None else self.columns[self.named_by].cells
+
     def name_of(self, row: int) -> str:
         name = "" if self.row_names is None else self.row_names[row]
         return f"{name} (row {row + 1})" if name else f"row {row + 1}"
+
+    @property
+    def reading(self) -> Reading:
+        return replace(
+            self.columns.layout.body.reading,
+            features=tuple(feature.column for feature in self.encoding),
+            numeric=tuple(feature.column for feature in self.encoding if feature.kind == NUMBER),
+            row_names=self.named_by,
+        )
 
     def roles_among(self, fields: Sequence[str]) -> Roles:
         """Roles that give the same features with only those `fields`; other columns are ignored."""
@@ -51,37 +67,15 @@ class Table:
         return Roles(**{name: getattr(roles, name) for name in fields})
 
     def summary(self) -> list[str]:
-        """What was read and what was set aside, in a few lines."""
-        read = f"Read {self.columns.source}: {count(len(self), 'row')}"
-        if self.encoding:
-            read += f", {count(self.features.shape[1], 'feature')}"
-        lines = list(self.columns.layout.notes)
-        if self.labels is not None:
-            classes = [label for label in dict.fromkeys(self.labels) if label is not None]
-            read += f", {count(len(classes), 'class', 'classes')} in column {self.label!r}"
-            lines += _label_notes(self.labels, classes)
-        if coded := [feature.column for feature in self.encoding if feature.kind != NUMBER]:
-            lines.append(f"Coded as 0 or 1: {listing(coded)}.")
-        if self.ignored:
-            asides = [f"{name} ({reason})" for name, reason in self.ignored.items()]
-            lines.append(f"Set aside: {listing(asides)}.")
-        if missing := self.missing_cells:
-            lines.append(f"{count(missing, 'missing cell')}, filled with training rows' medians.")
-        return [f"{read}.", *lines]
+        """What was read, how, and what was set aside, in a few lines."""
+        return summary(self)
+
+    @property
+    def missing(self) -> np.ndarray:
+        """Shaped (rows, len(encoding))."""
+        firsts = np.cumsum([0, *(len(feature.names) for feature in self.encoding)])[:-1]
+        return np.asarray(np.isnan(self.features.to_numpy(float))[:, firsts])
 
     @property
     def missing_cells(self) -> int:
-        firsts = np.cumsum([0, *(len(feature.names) for feature in self.encoding)])[:-1]
-        return int(np.isnan(self.features.to_numpy(float)).sum(axis=0)[firsts].sum())
-
-
-def _label_notes(labels: np.ndarray, classes: list[str]) -> list[str]:
-    notes = []
-    if unlabelled := int(pd.isna(labels).sum()):
-        notes.append(f"{count(unlabelled, 'row')} without a label.")
-    alike = defaultdict(list)
-    for name in classes:
-        alike[loosely(name).rstrip(".")].append(name)
-    if twins := [" and ".join(map(repr, names)) for names in alike.values() if len(names) > 1]:
-        notes.append(f"Kept as different classes, though alike: {listing(twins, 3)}.")
-    return notes
+        return int(self.missing.sum())

@@ -36,11 +36,11 @@ def _findings(miner: FactorMiner) -> list[str]:
 
 
 def run(table: Table, settings: FactorsSettings, device: Device) -> Result:
-    miner = FactorMiner.of(settings, device).fit(table.features, table.labels)
+    miner = FactorMiner.of(settings, device).fit(table.features, table.labels, table.specimens)
     frames = {
-        "points": numbered(positions(GRID, miner.map_.winners).assign(output=miner.levels_)),
+        "points": numbered(positions(GRID, miner.map_.winners).assign(output=miner.levels_), table),
         "importances": miner.importances_.reset_index(),
     }
     values = {"class": miner.class_, "ranking": miner.ranking_, "best_value": miner.best_value_}
-    saved = Model(miner.classifier_, table.encoding)
+    saved = Model.trained_on(table, miner.classifier_)
     return Result(table, settings, _findings(miner), values, frames, miner, saved)

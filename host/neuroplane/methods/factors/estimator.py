@@ -44,7 +44,8 @@ class FactorMiner(Estimator, FactorsSettings):
         tags.classifier_tags = ClassifierTags(multi_class=self.target_class is not None)
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows that share a value of `groups`, such as a specimen, are held out together."""
         values, names = self._begin_fit(X), self._feature_names
         if y is None:
             raise InputError(
@@ -52,7 +53,7 @@ class FactorMiner(Estimator, FactorsSettings):
                 "Name the outcome's column with --label"
             )
         outcome, labelled = self._outcome(Classes.of(y, len(values)))
-        groups = row_groups(values)
+        groups = row_groups(values, groups)
         held = holdout_mask(groups, outcome + 2 * ~labelled, _HELD_OUT, self.seed_) & labelled
         self.enough_cases_ = bool(
             min(outcome.sum(), (labelled & ~outcome).sum()) >= FEWEST_CASES
@@ -100,6 +101,9 @@ class FactorMiner(Estimator, FactorsSettings):
 
         check_is_fitted(self)
         return draw_profile(self, ax)
+
+    def clipped_cells(self, X: Any) -> np.ndarray:
+        return self.classifier_.clipped_cells(X)
 
     def save(self, path: str | Path) -> None:
         """Writes `classifier_`, which predicts the outcome, as a model file."""

@@ -72,11 +72,11 @@ def _agreement(model: SelfOrganizingMap, rows: Words, specimens: np.ndarray) -> 
     return agreement(specimens, model.clusters_.ravel()[model.winners_], distances)
 
 
-def _frames(model: SelfOrganizingMap) -> dict[str, pd.DataFrame]:
+def _frames(model: SelfOrganizingMap, table: Table) -> dict[str, pd.DataFrame]:
     units = measures.positions(model.grid_, np.arange(model.grid_.units))
     vectors = pd.DataFrame(model.codebook_.reshape(len(units), -1), columns=model.codebook_names_)
     return {
-        "points": numbered(measures.positions(model.grid_, model.winners_)),
+        "points": numbered(measures.positions(model.grid_, model.winners_), table),
         "codebook": pd.concat([units, vectors], axis=1),
         "units": units.assign(
             hits=model.hits_.ravel(),
@@ -102,7 +102,7 @@ def run(table: Table, settings: SomSettings, device: Device) -> MapResult:
     model = _estimator(settings, device).fit(table.features)
     maps = _maps(model, table, settings.compare)
     rows = {name: each.words_of(table.features) for name, each in maps.items()}
-    findings, frames, own = [_finding(model)], _frames(model), None
+    findings, frames, own = [_finding(model)], _frames(model, table), None
     values: dict[str, Any] = {
         "grid": model.hits_.shape,
         "topology": model.topology,
@@ -129,5 +129,5 @@ def run(table: Table, settings: SomSettings, device: Device) -> MapResult:
             f"{own.together:.0%} of pairs of replicates share a cluster, against "
             f"{own.by_chance:.0%} of any two rows; {count(len(own.outliers), 'outlier')}."
         )
-    saved = Model(model, table.encoding, table.label)
+    saved = Model.trained_on(table, model)
     return MapResult(table, settings, findings, values, frames, model, saved, maps, rows, own)

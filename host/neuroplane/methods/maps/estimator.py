@@ -27,7 +27,6 @@ from .start import default_shape, pca_start, random_start
 
 MAX_WEIGHTS = 50_000_000
 
-_CLIP_MARGIN = 1.0
 _PARTIAL_RATE_SHARE = 0.1
 
 
@@ -43,6 +42,7 @@ class SelfOrganizingMap(
     Units are numbered row by row.
     """
 
+    clip_margin = 1.0
     saved_attributes = (
         *("scaling_", "projection_", "map_scaling_", "grid_", "words_", "radius_"),
         *("hits_", "clusters_", "steps_"),
@@ -149,10 +149,14 @@ class SelfOrganizingMap(
         check_is_fitted(self)
         return draw_map(self, kind, ax)
 
+    def clipped_cells(self, X: Any) -> np.ndarray:
+        spectra = self.projection_.spectra_ if self.projection_ else self.normalise == "spectra"
+        return super().clipped_cells(X) & (not spectra)
+
     def words_of(self, X: Any) -> Words:
         """The rows as the device sees them."""
         values = self._new_values(X)
-        return self.map_scaling_.words(self._mapped(values), _CLIP_MARGIN)
+        return self.map_scaling_.words(self._mapped(values), self.clip_margin)
 
     @property
     def codebook_(self) -> Floats:
@@ -225,7 +229,7 @@ class SelfOrganizingMap(
         self.words_, self.radius_, self.history_ = search.best, search.radius, search.history
         self.steps_ += search.steps
         search.trainer.record(self.words_)
-        rows = self.map_scaling_.words(self._mapped(values), _CLIP_MARGIN)
+        rows = self.map_scaling_.words(self._mapped(values), self.clip_margin)
         self.winners_ = search.trainer.device.winners(self.grid_, self.words_, rows)
         self.hits_ = np.bincount(self.winners_, minlength=self.grid_.units).reshape(self._shape)
         self.quantization_error_, self.topographic_error_ = measures.errors(

@@ -129,6 +129,9 @@ def run(table: Table, settings: TrainSettings, device: Device) -> TrainResult:
             for name, counts in confusions.items()
         }
     sides = pd.concat([actual.add_prefix("actual "), predicted.add_prefix("predicted ")], axis=1)
-    frames = {"points": numbered(predicted), "predictions": numbered(sides.assign(used_as=used_as))}
-    common = table, settings, findings, values, frames, model, Model(model, table.encoding)
+    frames = {
+        "points": numbered(predicted, table),
+        "predictions": numbered(sides.assign(used_as=used_as), table),
+    }
+    common = table, settings, findings, values, frames, model, Model.trained_on(table, model)
     return TrainResult(*common, actual, predicted, used_as, confusions, captions)

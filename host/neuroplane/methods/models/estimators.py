@@ -26,7 +26,7 @@ from . import trainers
 from .outputs import Output
 from .settings import NetworkParameters
 
-_INPUT_LIMIT, _CLIP_MARGIN = 0.9, 0.9
+_INPUT_LIMIT = 0.9
 _CLASS_LEVELS = {"tanh": (-0.9, 0.9), "logistic": (0.05, 0.95)}
 _FIRST_WEIGHTS = {"tanh": 0.5, "logistic": 0.3}
 _RATES = {"tanh": 0.05, "logistic": 0.4}
@@ -43,6 +43,7 @@ class NetworkModel(Estimator, NetworkParameters):
     After `fit`: `restart_`, `epoch_`, `validating_` (which rows), `history_` and `coefs_`.
     """
 
+    clip_margin = 0.9
     saved_attributes = (
         *("scaling_", "outputs_", "sizes_", "weights_", "restart_", "epoch_", "steps_", "single_"),
     )
@@ -101,7 +102,7 @@ class NetworkModel(Estimator, NetworkParameters):
 
     def scaled(self, values: Floats) -> Words:
         """The rows as the device sees them."""
-        return self.scaling_.words(values, _CLIP_MARGIN)
+        return self.scaling_.words(values, self.clip_margin)
 
     @property
     def network_(self) -> Network:

@@ -54,8 +54,8 @@ def run(table: Table, settings: ProjectSettings, device: Device) -> ProjectionRe
         model.loadings_.T, pd.Index(names, name="column"), model.direction_names_
     )
     frames = {
-        "points": numbered(pd.DataFrame(points, columns=model.direction_names_)),
+        "points": numbered(pd.DataFrame(points, columns=model.direction_names_), table),
         "loadings": loadings.reset_index(),
     }
-    saved = Model(model, table.encoding, table.label)
+    saved = Model.trained_on(table, model)
     return ProjectionResult(table, settings, findings, values, frames, model, saved, projected)

@@ -43,6 +43,7 @@ class Projection(
     with each direction.
     """
 
+    clip_margin = 1.0
     saved_attributes = ("scaling_", "spectra_", "mean_", "components_", "loadings_")
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -97,6 +98,9 @@ class Projection(
     def describe_predictions(self, predicted: pd.DataFrame) -> str:
         return f"Projected {count(len(predicted), 'row')}."
 
+    def clipped_cells(self, X: Any) -> np.ndarray:
+        return super().clipped_cells(X) & (not self.spectra_)
+
     def project(self, values: Floats) -> Floats:
         return np.asarray((self._normalised(values) - self.mean_) @ self.components_.T)
 
@@ -119,7 +123,7 @@ class Projection(
         complete = filled(values, scaling.fill)
         if self.spectra_:
             return standard_normal_variate(complete)
-        width = scaling.high - scaling.low
+        width = self.clip_margin * (scaling.high - scaling.low)
         return np.clip(complete, scaling.low - width, scaling.high + width)
 
     def _learn(self, trainer: Trainer, rows: Floats, dims: int) -> Floats:

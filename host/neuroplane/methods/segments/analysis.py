@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from neuroplane.data.names import find_name, find_names
+from neuroplane.data.names import distinct, find_name, find_names
 from neuroplane.data.options import ReadOptions, Roles
 from neuroplane.data.tables import Columns, Table, assign_roles, naming
+from neuroplane.data.tables.roles import target
 from neuroplane.devices import Device
 from neuroplane.errors import InputError
 from neuroplane.methods.models.estimators import NetworkModel
@@ -30,17 +31,18 @@ class SegmentsResult(Result):
 
 def read(settings: SegmentsSettings, source: str, options: ReadOptions, roles: Roles) -> Table:
     """With a model, the targets are columns that it predicts, and need not be in the file."""
-    columns = Columns.read(source, options)
     if settings.model:
-        return replace(settings.saved.table(columns), roles=roles)
-    return assign_roles(columns, roles)
+        return replace(settings.saved.read(source, options), roles=roles)
+    return assign_roles(Columns.read(source, options), roles)
 
 
 def _measured(table: Table) -> pd.DataFrame:
     if table.targets.empty:
         raise InputError("name the responses with --target, or give a --model")
     with naming(table.columns.source):
-        return pd.DataFrame({n: table.columns[n].numbers(required=True) for n in table.targets})
+        return pd.DataFrame(
+            {name: target(table.columns[name], "regression") for name in table.targets}
+        )
 
 
 def _responses(table: Table, settings: SegmentsSettings) -> list[str]:
@@ -61,10 +63,13 @@ def run(table: Table, settings: SegmentsSettings, device: Device) -> SegmentsRes
             saved.estimator.set_params(device=device),
             sweep(table, settings.random_state),
         )
-        responses = model.predict_frame(saved.features(factors))[names]
+        responses = model.predict_frame(model.as_fitted(factors))[names]
     else:
         model, factors, responses = None, table.features, _measured(table)
     columns = pd.concat([factors, responses], axis=1)
+    # A category's name may clash with a response's, and then gives way.
+    columns.columns = distinct(list(columns)[::-1])[::-1]
+    factors = columns.iloc[:, : factors.shape[1]]
     check_wedges(columns)
     limits = parse_limits(settings.where, list(columns))
     sort = find_name(settings.sort, list(columns)) if settings.sort else responses.columns[0]
@@ -77,10 +82,11 @@ def run(table: Table, settings: SegmentsSettings, device: Device) -> SegmentsRes
         if len(met := factors[feasible]):
             ranges = [f"{name} {met[name].min():.4g} to {met[name].max():.4g}" for name in met]
             findings.append(f"They lie within {listing(ranges)}.")
-    points = numbered(columns)
+    # A sweep's settings are not the table's rows, and have no names.
+    named, flags = None if model else table, pd.Series(feasible.astype(int), name="feasible")
     frames = {
-        "points": pd.concat([points, pd.Series(feasible.astype(int), name="feasible")], axis=1),
-        "feasible": points[feasible],
+        "points": numbered(pd.concat([columns, flags], axis=1), named),
+        "feasible": numbered(columns, named)[feasible],
     }
     values = {"rows": len(columns), "feasible_rows": np.flatnonzero(feasible) + 1}
     common = table, settings, findings, values, frames, model, None

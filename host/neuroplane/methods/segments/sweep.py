@@ -5,7 +5,7 @@ import pandas as pd
 
 from neuroplane.data.splitting import seeded_order
 from neuroplane.data.tables import Table
-from neuroplane.data.tables.features import NUMBER
+from neuroplane.data.tables.features import NUMBER, feature_names
 from neuroplane_reference.formats import Floats
 
 _SETTINGS = 8500
@@ -28,11 +28,11 @@ def sweep(table: Table, seed: int = 0) -> pd.DataFrame:
     gridded = count >= _FEWEST_GRID_LEVELS
     levels = [
         _levels(
-            table.features[feature.names].to_numpy(),
+            table.features[names].to_numpy(),
             feature.kind == NUMBER,
             count if gridded else _SETTINGS,
         )
-        for feature in table.encoding
+        for feature, names in zip(table.encoding, feature_names(table.encoding), strict=True)
     ]
     shape = [len(each) for each in levels]
     if gridded and np.prod(shape, dtype=float) <= 2 * _SETTINGS:

@@ -43,6 +43,11 @@ class SurveyResult(Result):
     entries: list[Entry]
     criteria: list[str]
 
+    @property
+    def inputs(self) -> list[str | Path]:
+        folder = Path(self.table.columns.source).parent
+        return [*super().inputs, *(folder / entry.file for entry in self.entries)]
+
 
 def read(settings: SurveySettings, source: str, options: ReadOptions, roles: Roles) -> Table:
     columns = Columns.read(source, replace(options, header=options.header is not False))
@@ -67,7 +72,7 @@ def _with_rows(entry: Entry, folder: Path) -> tuple[Entry, Any]:
         table = read_table(source, entry.label)
     except InputError as error:
         return replace(entry, error=str(error)), None
-    return entry, (table.features.to_numpy(), table.labels)
+    return entry, (table.features.to_numpy(), table.labels, table.specimens)
 
 
 def _judged(entry: Entry, rows: Any, settings: SurveySettings, device: str | Device) -> Entry:
@@ -83,7 +88,7 @@ def _judged(entry: Entry, rows: Any, settings: SurveySettings, device: str | Dev
 
 def run(table: Table, settings: SurveySettings, device: Device) -> SurveyResult:
     criteria = list(CRITERIA) if settings.criterion == "all" else [settings.criterion]
-    folder, workers = Path(table.columns.source).parent, device.workers(settings.jobs)
+    folder, workers = Path(table.columns.source).expanduser().parent, device.workers(settings.jobs)
     tasks = (
         (*_with_rows(entry, folder), settings, "cpu" if workers else device)
         for entry in _entries(table.columns)

@@ -18,7 +18,7 @@ def run(table: Table, settings: ViewSettings, device: Device) -> Result:
     model = BottleneckView.of(settings, device)
     model.fit(table.features, table.labels, groups=table.specimens)
     x, y = model.embedding_.T
-    frames = {"points": numbered({"x": x, "y": y, "held_out": model.held_out_.astype(int)})}
+    frames = {"points": numbered({"x": x, "y": y, "held_out": model.held_out_.astype(int)}, table)}
     if table.labels is not None:
         wrong = model.wrong_side(model.views_[0])
         frames["strays"] = pd.DataFrame(
@@ -30,7 +30,7 @@ def run(table: Table, settings: ViewSettings, device: Device) -> Result:
             }
         )
     values = {"views": [view.record() for view in model.views_]}
-    saved = Model(model, table.encoding, table.label)
+    saved = Model.trained_on(table, model)
     return Result(table, settings, _findings(model), values, frames, model, saved)
 
 

@@ -29,8 +29,6 @@ from .verdicts import HoldoutScore, verdict
 from .view import BOTTLENECK, View, bottleneck_network
 
 MAX_JUDGED_CLASSES = 200
-# Wild values and new rows may lie this far beyond the scaled range before they are clipped.
-_CLIP_MARGIN = 0.9
 
 
 @with_parameters
@@ -41,6 +39,7 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
     After `fit`: `views_` (best first), `embedding_`, `held_out_` and `histories_`.
     """
 
+    clip_margin = 0.9
     saved_attributes = ("scaling_", "views_")
     _n_features_out = BOTTLENECK
 
@@ -58,7 +57,7 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
                 codes >= 0
             )
         self.scaling_ = Scaling.fit(values[~self.held_out_], (-INPUT_LIMIT, INPUT_LIMIT))
-        self.inputs_ = self.scaling_.words(values, _CLIP_MARGIN)
+        self.inputs_ = self.scaling_.words(values, self.clip_margin)
         self.classes_seen_, self.judged_, self._codes = classes, judged, codes
 
         names = judged if len(judged) != 1 else [*judged, "the rest"]
@@ -104,7 +103,7 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
     def transform(self, X: Any, view: int = 0) -> Floats:
         """Each row's position, within ±1, in one of `views_`."""
         values, chosen = self._new_values(X), self.views_[view]
-        inputs = self.scaling_.words(values, _CLIP_MARGIN)
+        inputs = self.scaling_.words(values, self.clip_margin)
         with using(self.device) as device:
             layer = len(chosen.sizes) // 2
             return to_float(device.forward(Network(chosen.sizes), chosen.weights, inputs, layer))

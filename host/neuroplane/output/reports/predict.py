@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from neuroplane.methods.maps.estimator import SelfOrganizingMap
+from neuroplane.methods.predict.analysis import PredictResult
 from neuroplane.methods.projections.estimator import Projection
-from neuroplane.methods.result import Result
 from neuroplane.methods.views.estimator import BottleneckView
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.maps import map_figure
@@ -14,8 +14,8 @@ from neuroplane.output.pictures.scatter import label_groups
 from neuroplane.output.pictures.views import draw_new_rows, main_page
 
 
-def _figure(result: Result) -> Figure:
-    predicted, groups = result.frames["points"].iloc[:, 1:-1], label_groups(result.table)
+def _figure(result: PredictResult) -> Figure:
+    predicted, groups = result.predicted, label_groups(result.table)
     match model := result.estimator:
         case BottleneckView():
             figure, ax = main_page(groups, result.findings[0])
@@ -31,5 +31,5 @@ def _figure(result: Result) -> Figure:
     return predictions_figure(predicted)
 
 
-def report(result: Result) -> Report:
+def report(result: PredictResult) -> Report:
     return Report("New rows", [Section("The new rows", "predict", _figure(result))])

@@ -23,7 +23,10 @@ def report(result: SegmentsResult) -> Report:
             figure = contour_figure(result.columns, result.factors, result.limits)
             sections.append(Section("Overlaid contours", "contour", figure))
         feasible = result.frames["feasible"]
-        rows = [[f"{cell:.7g}" for cell in row] for row in feasible.to_numpy()[:_MOST_LISTED]]
+        rows = [
+            [cell if isinstance(cell, str) else f"{cell:.7g}" for cell in row]
+            for row in feasible.to_numpy()[:_MOST_LISTED]
+        ]
         text = f"feasible.csv has all {count(len(feasible), 'row')}."
         sections.append(Section("Feasible rows", text=text, columns=list(feasible), rows=rows))
     return Report("Segments", sections)
