@@ -143,6 +143,7 @@ def test_numbers_after_a_blank_corner_are_a_header(read, header, names):
 
 def test_a_first_row_with_a_gap_is_no_header(read):
     assert len(read(",1.5,2,4.25\n3,5.5,1,2\n4,0.5,3,7\n8,2.5,9,1\n")) == 4
+    assert len(read("Al,NA,?\nBo,1.5,2\nCy,4,0.5\nDi,3,3\n")) == 4
 
 
 def test_oranges_flags_give_the_roles(read):
@@ -151,10 +152,18 @@ def test_oranges_flags_give_the_roles(read):
     assert (list(table.features), table.label, len(table)) == (["a", "b"], "grade", 12)
 
 
+def test_oranges_flags_in_the_names(read):
+    table = read("C#a,b,cD#grade,mC#code\n" + lines([[*row, row[0] * 3] for row in ROWS]))
+    assert (list(table.features), table.label) == (["a", "b"], "grade")
+
+
 def test_headers_as_programs_write_them(read):
     rows = lines([row[:2] for row in ROWS], " ")
     assert list(read("# len mass\n" + rows).features) == ["len", "mass"]
     assert list(read("2\n#n len mass\n" + lines(ROWS, " "), label="3").features) == ["len", "mass"]
+    assert list(read("#len\t\t#mass\n" + rows.replace(" ", "\t")).features) == ["#len", "#mass"]
+    assert read("len\n1,5\n0,25\n7,5\n").features["len"].tolist() == [1.5, 0.25, 7.5]
+    assert list(read("town,2023,2024\nUlm,1800,2400\nGraz,2100,30\n").features) == ["2023", "2024"]
     logged = [[n / 4, *row[:2], *["door opened"] * (n == 5)] for n, row in enumerate(ROWS)]
     table = read("Logger\t2\n\nX_Value\tu\tv\tComment\n" + lines(logged, "\t"))
     assert (list(table.features), len(table)) == (["u", "v"], 12)

@@ -88,7 +88,7 @@ def _decode(value: Any, arrays: Any) -> Any:
     module, _, kind = _TYPES[value["type"]].partition(":")
     parts = {_IN_CODE.get(n, n): _decode(part, arrays) for n, part in value["fields"].items()}
     made = getattr(import_module(module, __package__), kind)(**parts)
-    if isinstance(made, Estimator):
+    if isinstance(made, Estimator) and value["fitted"]:
         for name in {*made.saved_attributes, *value["fitted"].keys() & _COMMON_ATTRIBUTES}:
             setattr(made, name, _decode(value["fitted"][name], arrays))
     return made

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from neuroplane.cache import cache_folder
 from neuroplane.devices.boards import find_board
-from neuroplane.errors import DeviceError
+from neuroplane.errors import DeviceError, needing_extra
 from neuroplane.output.folder import results_folder
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from neuroplane.errors import InputError
 from neuroplane.options import check
 
 from .column import Column
-from .header import LABEL_NAMES
 from .layout import Layout, find_layout
 from .numbers import decimal_mark
+from .profile import LABEL_NAMES
 from .reading import Reading
 from .sources import open_sheet
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from neuroplane.errors import InputError
 
-from .numbers import is_number
+from .numbers import is_bare_number, is_number
 from .reading import SEPARATORS, SPACES, Reading
 from .sheet import Sheet, check_size
 
@@ -87,12 +87,21 @@ def _split(lines: list[str], separator: str) -> _Split:
     return _Split(score * max(1, width / _SAMPLE_FIELDS), len(alike) * (width > 1), width, ragged)
 
 
-def _rivals(splits: dict[str, _Split]) -> list[str]:
+def _rivals(splits: dict[str, _Split], lines: list[str]) -> list[str]:
     """Spaces split at tabs too, and win over them only where the columns are aligned by eye."""
     tabs, spaces = splits["\t"], splits[SPACES]
     doubled = spaces.rows > tabs.rows and spaces.width == tabs.width and tabs.ragged
     aligned = tabs.width == 1 or spaces.numbers > 2 * tabs.numbers or doubled
-    return [separator for separator in splits if separator != SPACES or aligned]
+    # One name above numbers such as 1,5 heads one column.
+    texts = [line.strip() for line in lines if line.strip()]
+    one_column = (
+        bool(texts)
+        and "," not in texts[0]
+        and not is_number(texts[0])
+        and all(map(is_bare_number, texts[1:]))
+    )
+    allowed = {SPACES: aligned, ",": not one_column}
+    return [separator for separator in splits if allowed.get(separator, True)]
 
 
 def _remembered(lines: list[str], splits: dict[str, _Split], like: Reading) -> str | None:
@@ -116,7 +125,7 @@ def read_delimited(text: io.TextIOWrapper, line_count: int, like: Reading | None
         lines if len(lines) <= 2 * _SAMPLE_ROWS else lines[:_SAMPLE_ROWS] + lines[-_SAMPLE_ROWS:]
     )
     splits = {separator: _split(sample, separator) for separator in SEPARATORS}
-    separator = max(_rivals(splits), key=lambda each: splits[each][:2])
+    separator = max(_rivals(splits, sample), key=lambda each: splits[each][:2])
     separator = (like and _remembered(sample, splits, like)) or separator
     # Counting lines is far quicker than reading a table only to refuse it.
     check_size(line_count, splits[separator].width)

@@ -16,9 +16,9 @@ from neuroplane_reference.formats import Floats
 from .column import Column
 from .columns import Columns, naming
 from .features import Feature, feature_names
-from .header import LABEL_NAMES
 from .judging import COUNTER, IDENTIFIER, IDENTIFIER_NAME, NAMES, judge
 from .layout import CORNER
+from .profile import LABEL_NAMES
 from .sheet import check_size
 from .table import Table
 
