@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from neuroplane.cache import cache_folder
 from neuroplane.devices.boards import find_board
-from neuroplane.errors import DeviceError
+from neuroplane.errors import DeviceError, needing_extra
 from neuroplane.output.folder import results_folder
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ def built(board: "Board") -> "Build":
         print(f"{time.monotonic() - began:5.0f} s  {board.name}: {stage}", flush=True)
 
     try:
-        return build(board, cache_folder("bitstreams"), announce)
+        with needing_extra("boards", "a build"):
+            return build(board, cache_folder("bitstreams"), announce)
     except BuildError as error:
         raise DeviceError(str(error)) from error
 
