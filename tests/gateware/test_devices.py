@@ -224,6 +224,7 @@ def test_the_simulator_holds_as_many_weights_as_the_largest_board(sim):
         "train example:disk-drive --target overshoot,settling_time --epochs 10 --restarts 2",
         "train example:iris --target class --trainer drs --activation logistic --epochs "
         "30 --restarts 2",
+        "train example:wine --activation relu --epochs 5 --restarts 2",
         "factors example:cubes --epochs 2 --restarts 2",
     ],
 )

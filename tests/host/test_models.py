@@ -7,7 +7,7 @@ import pytest
 from scipy import signal
 from sklearn.metrics import r2_score
 
-from neuroplane import FactorMiner, InputError, NetworkRegressor
+from neuroplane import FactorMiner, InputError, NetworkClassifier, NetworkRegressor
 from neuroplane.data.examples.disk_head import disk_drive, step_responses
 from neuroplane.data.examples.synthetic import MARKET_FACTOR, market_best_value, street_market
 from neuroplane.methods.models.scores import quadratic_surface
@@ -146,6 +146,29 @@ def test_a_saved_model_predicts_alone_in_its_targets_own_units(cli, tmp_path):
     predicted = pd.read_csv("p/points.csv")
     pd.testing.assert_frame_equal(predicted.iloc[:200, :3], trained.csv())
     assert predicted["outside_range"].iloc[-1] == 1 and predicted["outside_range"].sum() < 6
+
+
+def test_relu_networks_classify_and_regress(cli):
+    quick = "--activation", "relu", "--epochs", 60
+    assert cli("train", "example:digits", *quick).result["accuracy"]["class"] > 0.95
+    result = cli("train", "example:disk-drive", "--target", "disturbance", *quick[:2]).result
+    assert result["r2"]["disturbance"] > 0.95
+
+
+@pytest.mark.parametrize("heavy", [0.2, 3, 900.5])
+def test_rows_count_by_their_weights(heavy):
+    """The feature says nothing, so the best prediction is the weighted mean."""
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(2000, 1)), np.arange(2000) % 2
+    weights = np.where(y, heavy, 0.1 + heavy / 3)
+    settings = {"hidden": 0, "epochs": 30, "restarts": 1, "rate": 0.01}
+    for predicted in (
+        NetworkRegressor(**settings).fit(X, y, sample_weight=weights).predict(X),
+        NetworkClassifier(activation="relu", **settings)
+        .fit(X, y, sample_weight=weights)
+        .predict_proba(X)[:, 1],
+    ):
+        assert predicted.mean() == pytest.approx(np.average(y, weights=weights), abs=0.03)
 
 
 def mine(table, seed, **settings):

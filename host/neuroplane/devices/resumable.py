@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -37,7 +38,7 @@ def _absorb(digest: Any, value: Any) -> None:
 
 
 class ResumableDevice(Device):
-    """Files each stretch of training under a hash of everything that decides its result.
+    """Files each checkpoint under a hash of everything that decides its result.
 
     Running the same command again therefore finds its checkpoints, and no other command can.
     """
@@ -68,10 +69,7 @@ class ResumableDevice(Device):
             _absorb(digest, part)
         return self._folder / f"{digest.hexdigest()[:32]}.npz"
 
-    def train(
-        self, job: Job, weights: Words, start: int, stop: int, advance: Advance = unwatched
-    ) -> Words:
-        file = self._file(job, weights, start, stop)
+    def _stored(self, file: Path) -> Words | None:
         # A checkpoint that is missing or damaged is simply trained again.
         with suppress(Exception), np.load(file) as stored:
             trained: Words = stored["weights"]
@@ -79,16 +77,46 @@ class ResumableDevice(Device):
                 _log.info("Resuming from the checkpoints of an interrupted run.")
             self._resumed = True
             self._files.append(file)
-            advance(stop - start)
             return trained
-        began = time.monotonic()
-        trained = self._device.train(job, weights, start, stop, advance)
-        if time.monotonic() - began > _WORTH_SECONDS:
-            with suppress(OSError):
-                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                np.savez(file, weights=trained)
-                self._files.append(file)
+        return None
+
+    def _store(self, file: Path, trained: Words) -> None:
+        with suppress(OSError):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            np.savez(file, weights=trained)
+            self._files.append(file)
+
+    def train(
+        self, job: Job, weights: Words, start: int, stop: int, advance: Advance = unwatched
+    ) -> Words:
+        (trained,) = self.checkpoints(job, weights, start, [stop], advance)
         return trained
+
+    def checkpoints(
+        self,
+        job: Job,
+        weights: Words,
+        start: int,
+        stops: Sequence[int],
+        advance: Advance = unwatched,
+    ) -> Iterator[Words]:
+        """The device takes over after the last of `stops` that has a file, and may run ahead."""
+        files = [self._file(job, weights, start, stop) for stop in stops]
+        done = max((n + 1 for n, file in enumerate(files) if file.exists()), default=0)
+        for file, stop in zip(files[:done], stops, strict=False):
+            if (stored := self._stored(file)) is not None:
+                advance(stop - start)
+            elif stop > start:
+                stored = self._device.train(job, weights, start, stop, advance)
+            weights, start = weights if stored is None else stored, stop
+            yield weights
+        began = time.monotonic()
+        later = self._device.checkpoints(job, weights, start, stops[done:], advance)
+        for trained, file in zip(later, files[done:], strict=True):
+            if time.monotonic() - began > _WORTH_SECONDS:
+                self._store(file, trained)
+            yield trained
+            began = time.monotonic()
 
     def forget(self) -> None:
         """For when the command has finished. Clears out long-abandoned jobs too."""

@@ -1,7 +1,6 @@
 """Runs jobs on a device from checkpoint to checkpoint, and keeps account of them."""
 
 import hashlib
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,11 +11,12 @@ from tqdm import tqdm
 from neuroplane.data.classes import Classes
 from neuroplane.devices import Device
 from neuroplane_reference.formats import MAX_STAGES, WORD_MAX, Floats, Words
-from neuroplane_reference.jobs import Job
+from neuroplane_reference.jobs import Job, MapJob
 
 from .progress import CALLBACK, Progress
 
 _REPORT_SECONDS = 0.15
+_FEWEST_STEPS = 8
 _PINNED_SHARE = 0.01
 
 
@@ -82,21 +82,26 @@ class Trainer:
         classes: Classes | None = None,
     ) -> Iterator[Words]:
         """The weights at each of the rising steps `stops`. The caller may leave at any of them."""
-        stops, step = list(stops), 0
+        stops = list(stops)
         self.device.check(job)
-        self._stride = sys.maxsize if self._callback is None else 8
         with self.progress_bar(stops[-1], title) as bar:
+            if self._callback is None:
+                yield from self.device.checkpoints(job, weights, 0, stops, bar.update)
+                return
+            # A callback wants short stretches. Where they end has no effect on the weights.
+            step, stride = 0, _FEWEST_STEPS
             for stop in stops:
                 while step < stop:
-                    steps, began = min(stop - step, self._stride), time.monotonic()
+                    steps, began = min(stop - step, stride), time.monotonic()
                     weights = self.device.train(job, weights, step, step + steps, bar.update)
                     step += steps
-                    self._pace(steps, time.monotonic() - began)
+                    if steps == stride:
+                        speed_up = min(4, _REPORT_SECONDS / max(time.monotonic() - began, 1e-6))
+                        stride = max(_FEWEST_STEPS, int(steps * speed_up))
                     counts = step, stops[-1], steps * len(weights)
                     self.report(Progress(title, job, weights[0], *counts, classes=classes))
                 yield weights
 
-    def _pace(self, steps: int, seconds: float) -> None:
-        """A callback wants short stretches. Where they end has no effect on the weights."""
-        if self._callback is not None and steps == self._stride:
-            self._stride = max(8, int(steps * min(4, _REPORT_SECONDS / max(seconds, 1e-6))))
+    def codebooks(self, job: MapJob, codebook: Words, stops: Iterable[int]) -> Iterator[Words]:
+        """The same for a map, shaped (units, columns)."""
+        return map(job.codebook, self.checkpoints(job, job.checkpoint(codebook), stops, "Map"))

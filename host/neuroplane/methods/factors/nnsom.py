@@ -60,9 +60,8 @@ def factor_map(
     codebook[:, [top, -1]] = np.clip(quantise(GRID.coordinates / (GRID.columns - 1)), 0, MAP_MAX)
     steps = min(_EPOCHS * len(rows), _MOST_STEPS) if epochs is None else epochs * len(rows)
     job = Plan.straight(_RATE, (_RADIUS, _RADIUS)).job(rows, GRID, "step", steps, seed)
-    (weights,) = trainer.checkpoints(job, codebook.reshape(1, -1), [steps], "Map")
-    trainer.record(weights)
-    codebook = weights.reshape(codebook.shape)
+    (codebook,) = trainer.codebooks(job, codebook, [steps])
+    trainer.record(codebook)
     units = to_float(codebook[:, [top, -1]])
     centres = _centres(units, to_float(rows[:, [top, -1]]))
     return FactorMap(

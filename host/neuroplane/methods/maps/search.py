@@ -43,9 +43,9 @@ class Search:
     def run(self, plan: Plan, codebook: Words, steps: int) -> None:
         job = plan.job(self.rows, self.grid, self.shape, steps, self.seed + self._runs)
         stops = [min(steps, stage * job.schedule.stage_steps) for stage in plan.checkpoints]
-        trained = self.trainer.checkpoints(job, codebook.reshape(1, -1), stops, "Map")
+        trained = self.trainer.codebooks(job, codebook, stops)
         for stage, stop, weights in zip(plan.checkpoints, stops, trained, strict=False):
-            weights, radius = weights.reshape(codebook.shape), float(plan.radii[max(stage - 1, 0)])
+            radius = float(plan.radii[max(stage - 1, 0)])
             quantisation, topographic_error = measures.errors(self.grid, weights, self._scored)
             self._scores.append((self._runs, stop, radius, quantisation, topographic_error))
             if stage in plan.candidates:

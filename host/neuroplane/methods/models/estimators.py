@@ -25,15 +25,19 @@ from neuroplane_reference.tables import ACTIVATIONS
 from . import trainers
 from .outputs import Output
 from .settings import NetworkParameters
+from .weighting import weighted_rows
 
 _INPUT_LIMIT = 0.9
-_CLASS_LEVELS = {"tanh": (-0.9, 0.9), "logistic": (0.05, 0.95)}
-_FIRST_WEIGHTS = {"tanh": 0.5, "logistic": 0.3}
-_RATES = {"tanh": 0.05, "logistic": 0.4}
+_CLASS_LEVELS = {"tanh": (-0.9, 0.9), "logistic": (0.05, 0.95), "relu": (-1.0, 1.0)}
+_FIRST_WEIGHTS = {"tanh": 0.5, "logistic": 0.3, "relu": 0.4}
+_RATES = {"tanh": 0.05, "logistic": 0.4, "relu": 0.05}
 _MOST_STEPS, _MOST_UPDATES, _MOST_EPOCHS = 2_000_000, 1_000_000_000, 10_000
 _SEARCH_PASSES = 3000
 _CHECKPOINTS, _CHECKPOINTS_FOR_A_STOP = 20, 60
 _SCORED_ROWS = 10_000
+
+_Rows = tuple[Words, Floats]
+"""Inputs and targets, and each row's share of a full step."""
 
 
 @with_parameters
@@ -48,17 +52,20 @@ class NetworkModel(Estimator, NetworkParameters):
         *("scaling_", "outputs_", "sizes_", "weights_", "restart_", "epoch_", "steps_", "single_"),
     )
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Rows that share a value of `groups` validate together, and so do identical rows."""
         values = self._begin_fit(X)
         targets = self._targets(y, values)
-        self.validating_ = holdout_mask(
-            row_groups(values, groups), strata(targets), self.validation, self.seed_, "validation"
+        order, shares = weighted_rows(values, targets, sample_weight)
+        together = row_groups(values[order], None if groups is None else np.asarray(groups)[order])
+        held = holdout_mask(
+            together, strata(targets.iloc[order]), self.validation, self.seed_, "validation"
         )
-        self._set_up(values[~self.validating_], targets)
-        rows = self._rows(values, targets)
+        self.validating_ = np.isin(np.arange(len(values)), order[held])
+        self._set_up(values[order[~held]], targets.iloc[np.unique(order)])
+        rows = self._rows(values[order], targets.iloc[order])
         with self._trainer() as trainer:
-            self._train(trainer, rows[~self.validating_], rows[self.validating_])
+            self._train(trainer, *((rows[part], shares[part]) for part in (~held, held)))
         return self
 
     @available_if(lambda self: self.trainer == "backprop")
@@ -107,7 +114,8 @@ class NetworkModel(Estimator, NetworkParameters):
     @property
     def network_(self) -> Network:
         linear = any(output.classes is None for output in self.outputs_)
-        return Network(self.sizes_, ACTIVATIONS[self.activation], linear)
+        activation = ACTIVATIONS[self.activation]
+        return Network(self.sizes_, activation, linear, activation.rectified and not linear)
 
     @property
     def coefs_(self) -> list[Floats]:
@@ -172,7 +180,7 @@ class NetworkModel(Estimator, NetworkParameters):
         rate = _RATES[self.activation] * min(1, 32 / self.sizes_[0]) ** 0.5
         return float(min(rate, 1 / (self.sizes_[-2] + 1)) if self.network_.linear_output else rate)
 
-    def _checkpoints(self, trainer: Trainer, rows: Words) -> trainers.Checkpoints:
+    def _checkpoints(self, trainer: Trainer, rows: Words, shares: Floats) -> trainers.Checkpoints:
         network, searching = self.network_, self.trainer == "drs"
         steps = min(_MOST_STEPS, _MOST_UPDATES // network.weight_count)
         default = _SEARCH_PASSES if searching else int(np.clip(steps // len(rows), 2, _MOST_EPOCHS))
@@ -182,23 +190,27 @@ class NetworkModel(Estimator, NetworkParameters):
         )
         weights = self._initial_weights(self.restarts or (8 if searching else 16))
         run = network, rows, weights, self.seed_
+        row_weights = None if (shares == 1).all() else quantise(shares)
+        if searching and row_weights is not None:
+            raise InputError("directed random search takes only small whole numbers as weights")
         if searching:
             return trainers.random_search(trainer, *run, stops)
         rates = falling_rates(
             self.rate or self._default_rate(), max(1, min(MAX_STAGES, epochs * len(rows)))
         )
-        return trainers.backpropagation(trainer, *run, stops, rates)
+        return trainers.backpropagation(trainer, *run, stops, rates, row_weights)
 
-    def _train(self, trainer: Trainer, training: Words, validating: Words) -> None:
-        samples = [
-            rows[subsample(_SCORED_ROWS, np.arange(len(rows)))] for rows in (training, validating)
-        ]
+    def _train(self, trainer: Trainer, training: _Rows, validating: _Rows) -> None:
+        samples = []
+        for rows, shares in (training, validating):
+            if len(scored := subsample(_SCORED_ROWS, np.arange(len(rows)))):
+                samples.append((rows[scored], shares[scored]))
         stops, errors, kept = [], [], []
-        for passes, weights in self._checkpoints(trainer, training):
+        for passes, weights in self._checkpoints(trainer, *training):
             stops.append(passes)
             kept.append(weights)
             errors.append(
-                [mean_squared_errors(self.network_, weights, rows) for rows in samples if len(rows)]
+                [mean_squared_errors(self.network_, weights, *sample) for sample in samples]
             )
             if self.max_error is not None and errors[-1][0].min() <= self.max_error:
                 break
@@ -208,7 +220,7 @@ class NetworkModel(Estimator, NetworkParameters):
         trainer.record(kept[-1])
         trained, choosing = np.array(errors)[:, 0], np.array(errors)[:, -1]
         self.history_: dict[str, Any] = {"epochs": stops, "training": trained} | (
-            {"validation": choosing} if len(validating) else {}
+            {"validation": choosing} if len(samples) > 1 else {}
         )
         if self.max_error is not None and trained.min() <= self.max_error:
             choosing = np.where(trained <= self.max_error, choosing, np.inf)
@@ -217,7 +229,7 @@ class NetworkModel(Estimator, NetworkParameters):
         self.ensemble_ = np.stack([kept[at][restart] for restart, at in enumerate(best)])
         self.restart_ = int(choosing.min(axis=0).argmin())
         self.epoch_, self.weights_ = stops[best[self.restart_]], self.ensemble_[self.restart_]
-        self.steps_ = stops[-1] * len(training)
+        self.steps_ = stops[-1] * len(training[0])
         self.notes_ += saturation_notes(self.weights_)
 
 
@@ -268,6 +280,6 @@ class NetworkClassifier(ClassifierMixin, NetworkModel):
             column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
         )
         check_classification_targets(labels)
-        # Whole numbers stored as floats are labels here, so they must not at numeric.
+        # Whole numbers stored as floats are labels here, so they must not look numeric.
         kind = np.int64 if labels.dtype.kind == "f" else labels.dtype
         return pd.DataFrame({getattr(y, "name", None) or "class": labels.astype(kind)})

@@ -16,7 +16,9 @@ class NetworkParameters(Training):
         None
     )
     _: KW_ONLY
-    activation: Annotated[str, Option("of the neurons", Choice("tanh", "logistic"))] = "tanh"
+    activation: Annotated[str, Option("of the neurons", Choice("tanh", "logistic", "relu"))] = (
+        "tanh"
+    )
     trainer: Annotated[str, Option("drs is random search", Choice("backprop", "drs"))] = "backprop"
     rate: Rate = None
     restarts: Restarts = None

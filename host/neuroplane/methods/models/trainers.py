@@ -22,7 +22,7 @@ Checkpoints = Iterator[tuple[int, Words]]
 
 # An error accumulator has 16 bits, which sets how many rows a search can score.
 SEARCHED_ROWS = 8192
-_SCALES = 13
+_SCALES = 24
 _FULL_SCALE = WORD_MAX - WORD_MIN
 _FIRST_STEP, _LEAST_STEP, _LARGEST_STEP = 0.15, 0.002, 1.0
 _RUN_OF_SUCCESSES, _RUN_OF_FAILURES = 3, 5
@@ -42,10 +42,13 @@ def backpropagation(
     seed: int,
     stops: list[int],
     rates: Floats,
+    row_weights: Words | None = None,
 ) -> Checkpoints:
     """`rates` are spread evenly over the run."""
     schedule = backprop_schedule(rates, max(1, -(-stops[-1] * len(rows) // len(rates))))
-    job = NetworkJob(rows=rows, schedule=schedule, seed=seed, network=network)
+    job = NetworkJob(
+        rows=rows, schedule=schedule, seed=seed, network=network, row_weights=row_weights
+    )
     return zip(
         stops,
         trainer.checkpoints(job, weights, [n * len(rows) for n in stops], "Training"),
@@ -58,29 +61,31 @@ class _Scorer:
 
     def __init__(self, trainer: Trainer, network: Network, rows: Words, seed: int) -> None:
         rows = rows[subsample(SEARCHED_ROWS, np.arange(len(rows)), seed)]
-        rates = (WORD_MAX >> np.arange(_SCALES)).astype(np.int16)
+        rates = np.rint(WORD_MAX * np.sqrt(0.5 ** np.arange(_SCALES))).astype(np.int16)
         self.job = ScoreJob(
             rows=rows, schedule=Schedule(rates, rates, len(rows)), seed=seed, network=network
         )
-        self._device, self._scale = trainer.device, _SCALES - 1
+        self._device = trainer.device
+        # The finest that holds a residual of 1 at every output. A much coarser one rounds to zero.
+        holds = rates.astype(float) ** 2 / ONE * len(rows) * network.sizes[-1] <= _FULL_SCALE
+        self._scale = int(holds.argmax()) if holds.any() else _SCALES - 1
 
     def __call__(self, candidates: Words) -> np.ndarray:
-        """Shaped (candidates, outputs), in units of the present scale."""
+        """For each candidate, in units of the present scale."""
         job = self.job
-        accumulators = np.full((len(candidates), job.network.sizes[-1]), WORD_MIN, np.int16)
+        accumulators = np.full((len(candidates), 1), WORD_MIN, np.int16)
         start = self._scale * len(job.rows)
         scored = self._device.train(
             job, np.hstack([candidates, accumulators]), start, start + len(job.rows)
         )
-        return scored[:, job.network.weight_count :].astype(np.int64) - WORD_MIN
+        return scored[:, -1].astype(np.int64) - WORD_MIN
 
     def refine(self, errors: np.ndarray) -> bool:
-        """Takes the finest scale at which `errors` fill half the range. Says if it is new."""
-        finer = min(
-            self._scale, max(0, int(_FULL_SCALE // 2 // max(1, errors.max())).bit_length() - 1)
-        )
-        self._scale -= finer
-        return finer > 0
+        """Moves towards the scale at which `errors` fill half the range. Says if it is new."""
+        finer = max(0, int(_FULL_SCALE // 2 // max(1, errors.max())).bit_length() - 1)
+        change = 1 if errors.max() == _FULL_SCALE else -min(finer, 3)
+        before, self._scale = self._scale, int(np.clip(self._scale + change, 0, _SCALES - 1))
+        return self._scale != before
 
 
 def random_search(
@@ -105,11 +110,11 @@ def random_search(
             candidates = np.stack(
                 [quantise(weights / ONE + sign * (bias + step)) for sign in (1, -1)]
             )
-            tried = score(candidates.reshape(2 * restarts, -1)).reshape(2, restarts, -1)
-            better = (tried.sum(axis=2) < errors.sum(axis=1)) & (tried < _FULL_SCALE).all(axis=2)
+            tried = score(candidates.reshape(2 * restarts, -1)).reshape(2, restarts)
+            better = tried < errors
             forward, backward = better[0, :, None], (better[1] & ~better[0])[:, None]
             weights = np.select([forward, backward], list(candidates), weights)
-            errors = np.select([forward, backward], list(tried), errors)
+            errors = np.select(list(better), list(tried), errors)
             bias = np.select(
                 [forward, backward], [0.2 * bias + 0.4 * step, bias - 0.4 * step], bias / 2
             )

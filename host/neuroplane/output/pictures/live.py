@@ -26,7 +26,7 @@ def _draw(progress: Progress, ax: Axes) -> tuple[float, str]:
     rows = job.rows[shown]
     groups = class_groups(progress.classes or Classes.of(None, len(job.rows)))
     if isinstance(job, MapJob):
-        grid, codebook = job.neighbourhood.grid, weights.reshape(-1, rows.shape[1])
+        grid, codebook = job.neighbourhood.grid, job.codebook(weights)
         draw_cells(ax, grid, ticks=False, array=measures.u_matrix(grid, codebook), cmap="Greys")
         return measures.errors(grid, codebook, rows)[0], "quantisation error"
     if isinstance(job, HebbianJob):
