@@ -70,11 +70,12 @@ class Cli:
         return Output(out, captured.out + captured.err)
 
     def refusal(self, *words):
-        """The one line that a bad command prints, after saying what it has read."""
+        """The one line that a bad command prints, besides any notice of a first compilation."""
         status = main(list(map(str, words)))
-        lines = self._capsys.readouterr().err.splitlines()
+        said = self._capsys.readouterr().err.splitlines()
+        lines = [line for line in said if not line.startswith("Compiling ")]
         assert status == 2
-        assert len(lines) == 1 + lines[0].startswith("Read "), lines
+        assert len(lines) == 1, lines
         return lines[-1]
 
 

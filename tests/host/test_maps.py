@@ -185,5 +185,6 @@ def test_spectra_go_through_the_three_steps(cli, data, name):
         for each in result["replicates"].values()
     )
     pd.testing.assert_frame_equal(
-        cli("predict", output.folder, path).csv().iloc[:, :3], output.csv()
+        cli("predict", output.folder, path).csv()[["row", "unit_row", "unit_col", "name"]],
+        output.csv(),
     )

@@ -268,6 +268,6 @@ class NetworkClassifier(ClassifierMixin, NetworkModel):
             column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
         )
         check_classification_targets(labels)
-        # Whole numbers stored as floats are labels here, so they must not at numeric.
+        # Whole numbers stored as floats are labels here, so they must not look numeric.
         kind = np.int64 if labels.dtype.kind == "f" else labels.dtype
         return pd.DataFrame({getattr(y, "name", None) or "class": labels.astype(kind)})
