@@ -40,6 +40,9 @@ def test_rows_with_gaps_at_either_end_are_data(read):
     assert table.row_names.tolist() == [*(row[0] for row in rows), "p3"]
     assert "Skipped 1 empty line" in said(table)
     assert "2 rows without any feature's value, the first on line 3" in said(table)
+    waiting = [[f"later {n}", "", ""] for n in range(30)]
+    table = read(lines([["id", "size", "hue"], *rows, *waiting, [], ["Source: our lab", "", ""]]))
+    assert len(table) == 41 and "line 44 (Source: our lab)" in said(table)
 
 
 @pytest.mark.parametrize("units", ["mm,kg/m²,", "[furlongs],(stone),-", "°C,%,text", "-,-,"])
@@ -51,6 +54,8 @@ def test_a_row_of_units_is_quoted(read, units):
 def test_words_that_are_no_units_are_not_skipped(read):
     with pytest.raises(InputError, match="line 2, column 'len': 'absent'"):
         read("len,mass,class\nabsent,ill,a\n" + lines(ROWS * 2))
+    with pytest.raises(InputError, match=r"line 2, column 'len': 'n\.d\.'"):
+        read("len,mass\nn.d.,3.5\n" + lines([row[:2] for row in ROWS * 2]))
     levels = [["many", "x"], ["many", "y"], *([2 + n % 2, "xy"[n % 2]] for n in range(9))]
     assert len(read("legs,coat\n" + lines(levels))) == 11
 
@@ -84,6 +89,8 @@ def test_a_total_is_skipped_only_if_it_is_one(read):
 def test_a_stray_quote_is_refused_with_its_line(read, later):
     with pytest.raises(InputError, match="line 3 opens a quote"):
         read(f'name,x,class\noak,1,a\n"ash,2,a\nelm,5,b\n{later}\nyew,4,a\n')
+    with pytest.raises(InputError, match="line 5 has 1 fields"):
+        read('name,x,class\noak,1,a\nelm,5,b\nyew,4,a\n"ash,2,a')
     assert len(read('note,x,class\n"two,\nlines",1,a\nplain,2,b\nother,3,b\n')) == 3
 
 

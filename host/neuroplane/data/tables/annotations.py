@@ -34,7 +34,7 @@ def are_units(row: np.ndarray, numeric: np.ndarray) -> bool:
     if not words or any(map(is_number, words)):
         return False
     units = sum(bool(_UNIT.fullmatch(text)) for text in words)
-    return units * 2 >= len(words) and (units > 1 or len(words) == len(given))
+    return units * 2 > len(words) and (units > 1 or len(words) == len(given))
 
 
 def _are_dashes(cells: np.ndarray, row: int, like: Reading | None) -> bool:

@@ -26,14 +26,17 @@ def _adds_up(body: Sheet, row: int, numeric: np.ndarray, end: int) -> bool:
 
 
 def _is_note(body: Sheet, row: int, numeric: np.ndarray) -> bool:
-    """Words alone, which start where a number belongs or lack the row's other fields."""
+    """Words alone, where a number belongs, without the other fields, or after an empty row."""
     texts = body.cells[row].tolist()
     first = next(column for column, text in enumerate(texts) if text)
     if is_missing(texts[first]) or any(map(is_number, texts)):
         return False
-    short = body.lengths is not None and body.lengths[row] == 1 < body.lengths[0]
+    # A whole row is one field too, after a quote that is never closed.
+    pieces = texts[first].count(body.reading.separator or "\t") + 1
+    short = body.lengths is not None and body.lengths[row] == 1 and pieces != body.lengths[0] > 1
     lone = sum(map(bool, texts)) == 1 and len(texts) > 1
-    return bool(short or (numeric[first] and (lone or texts[first].startswith("#"))))
+    apart = lone and " " in texts[first] and body.lines[row] - 1 in body.empty_lines
+    return bool(short or apart or (numeric[first] and (lone or texts[first].startswith("#"))))
 
 
 def _closing_rows(body: Sheet, numeric: np.ndarray) -> int:

@@ -54,8 +54,10 @@ def _worded_header(profile: Profile) -> int | None:
             header = row
             continue
         adjoins = sheet.lines[row] - 1 not in sheet.empty_lines
-        # Straight below a row of data, it is a faulty row of data.
-        if adjoins and profile.is_full(row - 1) and profile.is_data(row - 1):
+        # With a number in it, or straight below a row of data, it is a faulty row of data.
+        if profile.counts(row)[0] or (
+            adjoins and profile.is_full(row - 1) and profile.is_data(row - 1)
+        ):
             continue
         if row == header + 1 and (
             are_units(sheet.cells[row], profile.numeric)

@@ -23,8 +23,10 @@ class Profile:
         self.sheet, cells = sheet, sheet.cells
         self._filled = (cells != "").sum(axis=1)
         # A preamble may be longer than the table, but it does not end the sheet.
-        at_end = np.median(self._filled[-9:])
-        rows = np.flatnonzero(self._filled * 2 > at_end)
+        # One cell alone, such as a note or an id, says nothing of the columns.
+        telling = self._filled >= min(2, self._filled.max())
+        at_end = np.median(self._filled[telling][-9:])
+        rows = np.flatnonzero(telling & (self._filled * 2 > at_end))
         rows = rows[rows >= np.argmax(self._filled >= at_end)]
         later = rows[len(rows) // 2 :]
         later = later[:: len(later) // _SAMPLE_ROWS + 1]
