@@ -159,8 +159,19 @@ def test_oranges_flags_give_the_roles(read):
     assert (list(table.features), table.label, len(table)) == (["a", "b"], "grade", 12)
 
 
+@pytest.mark.parametrize("below", ["c,c,d\n,,class\n", "nm,nm,\n"])
+def test_numbers_above_types_or_units_are_a_header(read, below):
+    table = read("1.5,25,class\n" + below + lines(ROWS))
+    assert (list(table.features), len(table)) == (["1.5", "25"], 12)
+
+
+def test_a_header_of_years_may_run_past_the_last_values(read):
+    rows = [[f"land {n}", *row[:2], "", ""] for n, row in enumerate(ROWS)]
+    assert list(read(lines([["land", 2021, 2022, 2023, 2024], *rows])).features) == ["2021", "2022"]
+
+
 def test_oranges_flags_in_the_names(read):
-    table = read("C#a,b,cD#grade,mC#code\n" + lines([[*row, row[0] * 3] for row in ROWS]))
+    table = read("C#a,b,cD#grade,m#code\n" + lines([[*row, row[0] * 3] for row in ROWS]))
     assert (list(table.features), table.label) == (["a", "b"], "grade")
 
 
@@ -172,7 +183,10 @@ def test_headers_as_programs_write_them(read):
     assert read("len\n1,5\n0,25\n7,5\n").features["len"].tolist() == [1.5, 0.25, 7.5]
     assert list(read("town,2023,2024\nUlm,1800,2400\nGraz,2100,30\n").features) == ["2023", "2024"]
     logged = [[n / 4, *row[:2], *["door opened"] * (n == 5)] for n, row in enumerate(ROWS)]
-    table = read("Logger\t2\n\nX_Value\tu\tv\tComment\n" + lines(logged, "\t"))
+    table = read(
+        "Logger\t2\nKind\tAC\tDC\nUnit\tV\tV\nX0\t0\t0\n\nX_Value\tu\tv\tComment\n"
+        + lines(logged, "\t")
+    )
     assert (list(table.features), len(table)) == (["u", "v"], 12)
     with pytest.raises(InputError, match="has 2 names, and the rows below it have 3 fields"):
         read("len,mass\n" + lines(ROWS))
@@ -251,6 +265,22 @@ def test_names_may_clash_and_repeat(cli, argv):
     assert len(set(names)) == len(names) and output.csv().iloc[:, -1].tolist() == [
         r[0] for r in rows
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "features"),
+    [
+        ("none_yes.csv", 24, 2),
+        ("top-gaps.csv", 200, 5),
+        ("pandas_default_names.csv", 12, 8),
+        ("raman_series.txt", 12, 8),
+        ("raman_series_long_preamble.txt", 40, 700),
+        ("labview.lvm", 60, 3),
+        ("orange_class.tab", 12, 2),
+    ],
+)
+def test_files_from_other_programs(data, name, rows, features):
+    assert read_table(data / "cases" / "reading" / name).features.shape == (rows, features)
 
 
 CATEGORIES = [("ash", "oak tree", "none"), ("2", "4", "more"), ("Aa", "AA", "a, b"), ("+", "-")]

@@ -23,7 +23,7 @@ _UNIT = re.compile(rf"\[.*\]|\(.*\)|{_PART}(?: ?[/*·. ] ?{_PART}){{0,4}}")
 
 _ORANGE_TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"}
 _ORANGE_FLAGS = {"class", "c", "meta", "m", "ignore", "i", "weight", "w"}
-_FLAGGED_NAME = re.compile(r"([cmi]?)[CDST]#(.+)")
+_FLAGGED_NAME = re.compile(r"([cmi]?)[CDST]?#(.+)")
 
 
 def are_units(row: np.ndarray, numeric: np.ndarray) -> bool:

@@ -41,6 +41,15 @@ def _names_columns(profile: Profile, row: int) -> bool:
     return bool(ordered) and (words > 0 or _is_axis(profile, row))
 
 
+def _describes_row_above(profile: Profile, row: int, header: int | None) -> bool:
+    """Types or units. Names may look like units too, but they differ from each other."""
+    rows = profile.sheet.cells[row : row + 2]
+    if not profile.is_full(row - 1):
+        return False
+    under_names = header == row - 1 or profile.names(row) < profile.names(row - 1)
+    return are_types(rows, profile.numeric) or (under_names and are_units(rows[0], profile.numeric))
+
+
 def _worded_header(profile: Profile) -> int | None:
     """Of the rows above the data that have words where numbers belong, the one with most names."""
     sheet, header = profile.sheet, None
@@ -48,7 +57,12 @@ def _worded_header(profile: Profile) -> int | None:
     for row in rows:
         if all(map(profile.is_complete_data, rows[row : row + _RUN])):
             break
-        if not profile.is_worded(row):
+        if not profile.is_worded(row) or (
+            row > 1 and are_types(sheet.cells[row - 1 : row + 1], profile.numeric)
+        ):
+            continue
+        if row and _describes_row_above(profile, row, header):
+            header = row - 1
             continue
         if header is None:
             header = row
@@ -57,11 +71,6 @@ def _worded_header(profile: Profile) -> int | None:
         # With a number in it, or straight below a row of data, it is a faulty row of data.
         if profile.counts(row)[0] or (
             adjoins and profile.is_full(row - 1) and profile.is_data(row - 1)
-        ):
-            continue
-        if row == header + 1 and (
-            are_units(sheet.cells[row], profile.numeric)
-            or are_types(sheet.cells[row : row + 2], profile.numeric)
         ):
             continue
         # Of two rows with as many names, the later one, unless it may be data with a word in it.
@@ -77,8 +86,8 @@ def find_header(profile: Profile, told: bool | None) -> tuple[int | None, int]:
     sheet = profile.sheet
     rows = range(min(len(sheet.cells), MAX_PREAMBLE))
     header = _worded_header(profile)
-    tops = (row for row in rows if profile.is_full(row) and not profile.overhangs(row))
-    top = next((row for row in tops if not profile.is_comment(row)), 0)
+    full = (row for row in rows if profile.is_full(row) and not profile.is_comment(row))
+    top = next((r for r in full if not profile.overhangs(r) or _names_columns(profile, r)), 0)
     if header is None and top and profile.is_spaced_out(top - 1):
         header = top - 1
     elif header is None or profile.is_comment(header):
