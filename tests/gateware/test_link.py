@@ -139,6 +139,8 @@ def test_random_bytes_and_random_commands_leave_the_gateware_able_to_train(port,
         for space in random.permutation([*range(2, 16), Space.CONTROL]).tolist():
             with suppress(DeviceError):
                 words = np.frombuffer(random.bytes(2 * int(random.integers(1, 40))), np.int16)
+                # A snapshot of all 16,384 rows would only keep the simulator busy.
+                words = words & 0xFF if space == Space.SNAPSHOT else words
                 device.link.write(wire.address(space, int(random.integers(8))), words)
         job, weights = small_job(seed)
         np.testing.assert_array_equal(
