@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from neuroplane.devices.cpu import WIDTH, CpuDevice, forward, nearest_units
+from neuroplane.devices.cpu import WIDTH, CpuDevice, forward, nearest_units, sparse
 from neuroplane.devices.cpu import vectors as v
 from neuroplane.devices.cpu.arithmetic import power_of_two_step
 from neuroplane.devices.cpu.layout import ACROSS_RESTARTS, ALONG_LAYERS, Layout, choose_layout
@@ -101,6 +101,22 @@ def test_row_weights_and_folds(device, network, count, how, start, seed):
     agree(device, *test_job, start, 12)
 
 
+@given(
+    st.sampled_from([(640, 5, 2), (657, 40, 3), (784, 33, 7, 10)]),
+    st.sampled_from([0.0005, 0.02, 0.06, 0.1, 1.9]),
+    ranges,
+    ranges,
+    starts,
+    seeds,
+)
+def test_relus_with_long_rows(device, sizes, rate, weight_range, row_range, start, seed):
+    network = Network(sizes, ACTIVATIONS["relu"], cross_entropy=True)
+    assert sparse.suits(network, Layout(1, 32))
+    job, weights = network_job(network, 1, rate, weight_range, row_range, seed)
+    # Small weights keep the neurons off their rails, so that many steps are near the idle limit.
+    agree(device, job, weights >> seed % 3 * 4, start, 20)
+
+
 def test_every_error_at_every_rate_gives_the_golden_step():
     errors = np.arange(WORD_MIN, WORD_MAX + 1).astype(np.int16)
     for log_rate in range(256):
@@ -113,7 +129,7 @@ def test_every_error_at_every_rate_gives_the_golden_step():
 @given(networks, restarts, ranges, ranges, seeds)
 def test_the_forward_pass_to_every_layer(layout, network, count, weight_range, row_range, seed):
     job, weights = network_job(network, count, 0.02, weight_range, "ordinary", seed)
-    inputs = spread(job.rows[: 1 + seed % 40, : network.sizes[0]], row_range, seed)
+    inputs = spread(job.rows[: seed % 40, : network.sizes[0]], row_range, seed)
     for layer in (None, *range(1, len(network.sizes))):
         np.testing.assert_array_equal(
             forward(network, weights, inputs, layer, layout),
@@ -154,6 +170,16 @@ def test_the_longest_rows_of_maps_and_projections(cpu):
     codebook[0], codebook[2, -1] = MAP_MAX, 1
     rows = np.int16([[-MAP_MAX], [2 * MAP_MAX]]).repeat(40_000, axis=1)
     assert nearest_units(codebook, rows, 3).tolist() == [[1, 2, 0], [0, 2, 1]]
+
+
+@pytest.mark.parametrize("rate", [0.004, 0.03, 0.2, 1.9])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_sums_stay_exact_while_weights_grow_from_zero_to_their_rail(device, rate, sign):
+    """The target is out of reach, so the weights keep growing, unless a sum wraps."""
+    job, weights = random_network_job((400, 1), rate=rate, stage_steps=10**6)
+    rows = np.int16([[OPERAND_MAX] * 400 + [sign * 5 * ONE // 2]])
+    job = replace(job, network=Network((400, 1), cross_entropy=True), rows=rows)
+    agree(device, job, np.zeros_like(weights), 0, round(5 / rate))
 
 
 def test_few_restarts_run_along_layers_and_many_side_by_side():

@@ -18,7 +18,6 @@ from neuroplane_reference.formats import (
     OPERAND_HEADROOM_BITS,
     STEP_MAX,
     TABLE_SIZE,
-    UPDATE_SHIFT,
     WORD_BITS,
     Words,
 )
@@ -103,5 +102,4 @@ def updated(weight: Vector, step: Vector, operand: Vector, rounding: Rounding) -
     The one that follows the dither's bits is `multiply_rounded`'s rounding.
     """
     change = v.multiply_rounded(step, operand) + rounding.dither
-    scale = 1 << UPDATE_SHIFT - DITHER_BITS - rounding.extra_bits
-    return v.add_saturating(weight, v.multiply_high(change, scale))
+    return v.add_saturating(weight, change >> DITHER_BITS + rounding.extra_bits)

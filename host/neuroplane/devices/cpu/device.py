@@ -16,10 +16,10 @@ from neuroplane_reference.jobs import HebbianJob, Job, MapJob, Network, NetworkJ
 
 from .backprop import Backpropagation, forward
 from .hebbian import HebbianLearning
-from .kernel import Kernel, pieces
+from .kernel import Kernel, Steps, pieces
 from .kohonen import MapTraining
-from .layers import MAX_TERMS
 from .layout import Layout, choose_layout
+from .runs import MAX_TERMS
 from .scoring import Scoring
 from .winners import nearest_units
 
@@ -73,10 +73,16 @@ class CpuDevice(Device):
             _UPDATES_AT_A_TIME // (weights.shape[1] * layout.restarts) + 1, _MOST_STEPS_AT_A_TIME
         )
         for steps in pieces(job, start, stop, most):
-            for running in [self._pool.submit(kernel.advance, rows, steps) for kernel in kernels]:
-                running.result()
+            self._each(kernels, rows, steps)
             advance(len(steps.stages))
         return np.concatenate([kernel.weights() for kernel in kernels])
+
+    def _each(self, kernels: list[Kernel], rows: Words, steps: Steps) -> None:
+        if self._threads == 1 or len(kernels) == 1:
+            for kernel in kernels:
+                kernel.advance(rows, steps)
+        else:
+            list(self._pool.map(lambda kernel: kernel.advance(rows, steps), kernels))
 
     def forward(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
         return np.asarray(forward(network, weights[None], inputs, layer, self._layout)[0])

@@ -16,13 +16,14 @@ from .layers import (
     backward_sums,
     begin_backward,
     forward_sums,
+    layer_at,
     leave_update,
     look_up_signals,
     pass_of,
     place_layer,
     read_matrix,
     row_vector,
-    safe_run,
+    run_for,
 )
 from .layout import Allocator, Layout
 from .vectors import Memory
@@ -40,7 +41,7 @@ class _Net(NamedTuple):
 
 @inlined
 def _apply(memory: Memory, layer: Layer, rounding: Rounding | None) -> None:
-    run = safe_run(memory, layer.inputs, layer.input_vectors)
+    run = run_for(memory, layer, layer.inputs, layer.input_vectors, layer.input_pairs, 1)
     for index in range(layer.output_vectors):
         sums = forward_sums(memory, layer, index, run, False, rounding)
         v.store(memory, layer.outputs + index, sums)
@@ -48,7 +49,12 @@ def _apply(memory: Memory, layer: Layer, rounding: Rounding | None) -> None:
 
 @compiled(allocates=False)
 def _train(net: _Net, rows: Words, steps: Steps) -> None:
-    memory, layer, lateral, columns = net.memory, net.layers[0], net.layers[1], rows.shape[1]
+    memory, layer, lateral, columns = (
+        net.memory,
+        layer_at(net.layers, 0),
+        layer_at(net.layers, 1),
+        rows.shape[1],
+    )
     for step in range(len(steps.order)):
         row, log_rate, rounding = pass_of(steps, step)
         v.store_words(memory, net.row, rows[row], columns)
@@ -79,10 +85,8 @@ class HebbianLearning(Kernel):
         row, inputs, indices = (space.reserve(layout.vectors(columns)) for _ in range(3))
         layer = place_layer(space, weights.reshape(-1, outputs, columns), None, inputs, True)
         mixing = np.tile(job.lateral, (len(weights), 1, 1))
-        lateral = place_layer(
-            space, mixing[..., :-1], mixing[..., -1], int(layer["outputs"]), False
-        )
-        layers = np.stack([layer, lateral])
+        lateral = place_layer(space, mixing[..., :-1], mixing[..., -1], layer.outputs, False)
+        layers = np.array([layer, lateral])
         self._net = _Net(space.memory(), layers, job.power_table, job.lateral_steps, row, indices)
         self._layout, self._restarts, self._columns = layout, len(weights), columns
 
@@ -90,5 +94,7 @@ class HebbianLearning(Kernel):
         _train(self._net, rows, steps)
 
     def weights(self) -> Words:
-        matrix = read_matrix(self._net.memory, self._layout, self._net.layers[0], self._columns)
+        matrix = read_matrix(
+            self._net.memory, self._layout, Layer(*self._net.layers[0]), self._columns
+        )
         return matrix[: self._restarts].reshape(self._restarts, -1)

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neuroplane.jit import inlined
 from neuroplane_reference.formats import Indices, Words
 from neuroplane_reference.jobs import Job
 from neuroplane_reference.shuffle import visits
 
+from . import vectors as v
+from .layout import LINE_WORDS
 from .shuffle import permutations
 
 
@@ -33,6 +36,14 @@ def pieces(job: Job, start: int, stop: int, most: int) -> Iterator[Steps]:
             log_rates, dithers = schedule.log_rates[stages], job.dithers(start, start + count)
             yield Steps(order, stages, log_rates, dithers, schedule.extra_fraction_bits)
             start += count
+
+
+@inlined
+def prefetch_row(rows: Words, steps: Steps, step: int) -> None:
+    """Rows come in a random order, which the CPU cannot foresee."""
+    row = rows[steps.order[min(step, len(steps.order) - 1)]]
+    for word in range(0, len(row) + LINE_WORDS - 1, LINE_WORDS):
+        v.prefetch(row, word)
 
 
 class Kernel(ABC):

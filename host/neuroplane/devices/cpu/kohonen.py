@@ -17,7 +17,7 @@ from neuroplane_reference.jobs import MapJob
 
 from . import vectors as v
 from .arithmetic import Rounding, aligned, power_of_two_step, updated
-from .kernel import Kernel, Steps
+from .kernel import Kernel, Steps, prefetch_row
 from .layout import WIDTH, Layout
 from .vectors import PAIR
 from .winners import Codebook, place_codebook, read_codebook, winner
@@ -123,6 +123,7 @@ def _train(book: Codebook, near: _Neighbours, rows: Words, steps: Steps, unit: i
                 book, near, steps.log_rates[step], near.inverse_squared_radii[stage]
             )
         v.store_words(book.memory, following, rows[steps.order[step + 1]], rows.shape[1])
+        prefetch_row(rows, steps, step + 2)
         first, stop = _spread(book, near, unit, span)
         unit = winner(book, following)
         _move(book, near, row, first, stop, steps.dithers[step])

@@ -4,87 +4,114 @@ An update waits in the layer's `steps` and `operands` until the next pass over t
 applies it on the way. That changes no bit, and each weight is loaded once less.
 """
 
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from neuroplane.jit import inlined
-from neuroplane_reference.formats import FRACTION_BITS, HALF, ONE, WORD_BITS, WORD_MIN, Words
+from neuroplane_reference.formats import ONE, WORD_BITS, Indices, Words
 
 from . import vectors as v
 from .arithmetic import Rounding, aligned, look_up, power_of_two_step, updated
 from .kernel import Steps
 from .layout import WIDTH, Allocator, Layout, words_at
-from .vectors import PAIR, Memory, Sums, Vector
+from .runs import (
+    START,
+    allow_for_update,
+    carry,
+    headroom,
+    magnitudes,
+    place_bound,
+    rounded,
+    safe_run,
+)
+from .vectors import PAIR, Memory, Vector
 
-# The longest sum whose high parts are certain to fit 32 bits.
-MAX_TERMS = 131_000
-_START = HALF - ONE
-_FAR = 1 << 20
 
-_COUNTS = ("neurons", "input_vectors", "output_vectors", "input_pairs", "output_pairs")
-_ADDRESSES = ("weights", "transposed", "biases", "inputs", "outputs", "deltas", "steps", "operands")
-LAYER = np.dtype([(name, np.int64) for name in (*_COUNTS, *_ADDRESSES)])
-Layer = Any
+class Layer(NamedTuple):
+    """Its sizes, and then where its vectors begin in memory."""
+
+    by_neuron: int
+    """Whether it is stored for `sparse_sums`."""
+    neurons: int
+    input_vectors: int
+    output_vectors: int
+    input_pairs: int
+    output_pairs: int
+    weight_vectors: int
+    inputs: int
+    operands: int
+    outputs: int
+    deltas: int
+    steps: int
+    biases: int
+    """Zero if it has none."""
+    bound: int
+    """See `place_bound`."""
+    weights: int
+    transposed: int
+    """Along layers, a second copy of the weights. Across restarts, room for zipped deltas."""
+
+
+_FIELDS = len(Layer._fields)
 
 
 def place_layer(
-    space: Allocator, matrix: Words, biases: Words | None, inputs: int, backwards: bool
-) -> np.ndarray:
-    """`matrix` is (restarts, neurons, inputs). One restart goes backwards through a second copy."""
+    space: Allocator,
+    matrix: Words,
+    biases: Words | None,
+    inputs: int,
+    backwards: bool,
+    by_neuron: bool = False,
+) -> Layer:
+    """`matrix` is (restarts, neurons, inputs)."""
     layout, (_, neurons, columns) = space.layout, matrix.shape
-    layer = np.zeros((), LAYER)
-    layer["neurons"], layer["inputs"] = neurons, inputs
-    for side, count in (("input", columns), ("output", neurons)):
-        layer[f"{side}_vectors"], layer[f"{side}_pairs"] = layout.vectors(count), -(-count // PAIR)
-    layer["operands"] = space.reserve(layout.vectors(columns))
-    for name in ("outputs", "deltas", "steps"):
-        layer[name] = space.reserve(layout.vectors(neurons))
-    if biases is not None:
-        layer["biases"] = space.place(layout.pack_signals(biases))
-    layer["weights"] = space.place(layout.pack_matrix(matrix))
-    if layout.restarts > 1:
-        layer["transposed"] = space.reserve(PAIR * layout.vectors(neurons))
-    elif backwards:
-        layer["transposed"] = space.place(layout.pack_matrix(matrix.swapaxes(1, 2)))
-    return layer
+    input_vectors, output_vectors = layout.vectors(columns), layout.vectors(neurons)
+    whole = layout.neurons
+    weights = layout.padded(matrix, whole, whole) if by_neuron else layout.pack_matrix(matrix)
+    return Layer(
+        by_neuron=by_neuron,
+        neurons=neurons,
+        input_vectors=input_vectors,
+        output_vectors=output_vectors,
+        input_pairs=-(-columns // PAIR),
+        output_pairs=-(-neurons // PAIR),
+        weight_vectors=weights.size // layout.words,
+        inputs=inputs,
+        operands=space.reserve(input_vectors),
+        outputs=space.reserve(output_vectors),
+        deltas=space.reserve(output_vectors),
+        steps=space.reserve(output_vectors),
+        biases=0 if biases is None else space.place(layout.pack_signals(biases)),
+        bound=place_bound(space, matrix),
+        weights=space.place(weights),
+        transposed=space.place(layout.pack_matrix(matrix.swapaxes(1, 2)))
+        if backwards and layout.restarts == 1
+        else space.reserve(PAIR * output_vectors),
+    )
 
 
 def read_matrix(memory: Memory, layout: Layout, layer: Layer, columns: int) -> Words:
-    words = words_at(
-        memory, layer["weights"], PAIR * layer["output_vectors"] * layer["input_pairs"]
-    )
-    return layout.unpack_matrix(words, columns)[:, : layer["neurons"]]
+    words = words_at(memory, layer.weights, layer.weight_vectors)
+    if layer.by_neuron:
+        matrix = words.reshape(1, -1, layer.input_vectors * layout.words)
+        return matrix[:, : layer.neurons, :columns]
+    return layout.unpack_matrix(words, columns)[:, : layer.neurons]
 
 
 @inlined
-def safe_run(memory: Memory, at: int, vectors: int) -> int:
-    """How many pairs of these operands can be multiplied by any weights and summed in 32 bits."""
-    magnitudes = v.splat(memory, 0)
-    for index in range(at, at + vectors):
-        operands = v.load(memory, index)
-        magnitudes |= operands ^ operands >> WORD_BITS - 1
-    return int(-WORD_MIN >> v.bit_length(magnitudes))
-
-
-def table_run(table: Words) -> int:
-    """The `safe_run` of any of a table's entries."""
-    return -WORD_MIN >> int(np.maximum(table, ~table).max()).bit_length()
+def layer_at(table: Indices, depth: int) -> Layer:
+    """From an array of layers. Numba would compile a tuple of them anew for every depth."""
+    return Layer(*to_fixed_tuple(table[depth], _FIELDS))
 
 
 @inlined
-def _carry(high: Sums, low: Sums) -> tuple[Sums, Sums]:
-    """A sum is high * 2**16 + low. A run can add 2**31 but not -2**31, so it starts below zero."""
-    return high + (low >> WORD_BITS) + 1, low | -1 << WORD_BITS
-
-
-@inlined
-def _rounded(high: Sums, low: Sums, carried: bool) -> Sums:
-    """Of a sum that began at _START. A result that no word holds is only sure to stay so."""
-    rounded = (low >> FRACTION_BITS) + 1
-    if carried:
-        rounded += v.minimum(v.maximum(high, -_FAR), _FAR) << WORD_BITS - FRACTION_BITS
-    return rounded
+def run_for(
+    memory: Memory, layer: Layer, operands: int, vectors: int, pairs: int, known: int
+) -> int:
+    """For the layer's weights. The operands are looked at only if their `known` run is short."""
+    times = headroom(memory, layer.bound)
+    return int(times * (known if times * known >= pairs else safe_run(memory, operands, vectors)))
 
 
 @inlined
@@ -114,7 +141,7 @@ def _products(
     """One vector of sums. With `rounding`, weights first gain `factors` times `cofactors`."""
     first_factors, second_factors = v.firsts(factors), v.seconds(factors)
     first_high = second_high = v.splat_sums(memory, 0)
-    first_low = second_low = v.splat_sums(memory, _START)
+    first_low = second_low = v.splat_sums(memory, START)
     pair, end = 0, min(run, pairs)
     while True:
         first, second = v.load(memory, weights), v.load(memory, weights + 1)
@@ -132,13 +159,23 @@ def _products(
         if pair == end:
             if pair == pairs:
                 break
-            first_high, first_low = _carry(first_high, first_low)
-            second_high, second_low = _carry(second_high, second_low)
+            first_high, first_low = carry(first_high, first_low)
+            second_high, second_low = carry(second_high, second_low)
             end = min(end + run, pairs)
-    first = _rounded(first_high, first_low, run < pairs)
-    second = _rounded(second_high, second_low, run < pairs)
+    first = rounded(first_high, first_low, run < pairs)
+    second = rounded(second_high, second_low, run < pairs)
     both = v.as_sums(biases)
     return v.pair_up(v.pack(first + (both << WORD_BITS >> WORD_BITS), second + (both >> WORD_BITS)))
+
+
+@inlined
+def updated_biases(memory: Memory, layer: Layer, index: int, rounding: Rounding | None) -> Vector:
+    biases = v.load(memory, layer.biases + index)
+    if rounding is not None:
+        steps = v.load(memory, layer.steps + index)
+        biases = updated(biases, steps, aligned(v.splat(memory, ONE), 0), rounding)
+        v.store(memory, layer.biases + index, biases)
+    return biases
 
 
 @inlined
@@ -151,12 +188,8 @@ def forward_sums(
     rounding: Rounding | None,
 ) -> Vector:
     """For one vector of the layer's neurons. Inputs are `shared` if all restarts have the same."""
-    steps, biases = v.load(memory, layer.steps + index), v.splat(memory, 0)
-    if layer.biases:
-        biases = v.load(memory, layer.biases + index)
-        if rounding is not None:
-            biases = updated(biases, steps, aligned(v.splat(memory, ONE), 0), rounding)
-            v.store(memory, layer.biases + index, biases)
+    steps = v.load(memory, layer.steps + index)
+    biases = updated_biases(memory, layer, index, rounding) if layer.biases else v.splat(memory, 0)
     pairs, shared = layer.input_pairs, shared or v.holds_neurons(memory)
     weights = layer.weights + PAIR * pairs * index
     return _products(
@@ -166,14 +199,14 @@ def forward_sums(
 
 @inlined
 def begin_backward(memory: Memory, layer: Layer, deltas: int) -> int:
-    """Prepares `backward_sums` of the vectors at `deltas`, and gives their `safe_run`."""
+    """Prepares `backward_sums` of the vectors at `deltas`, and gives their run."""
     if not v.holds_neurons(memory):
         zipped = layer.transposed
         for index in range(layer.output_vectors):
             pairs = v.load_sums(memory, deltas + index)
             v.store(memory, zipped + PAIR * index, v.zip_low(pairs, pairs))
             v.store(memory, zipped + PAIR * index + 1, v.zip_high(pairs, pairs))
-    return int(safe_run(memory, deltas, layer.output_vectors))
+    return int(run_for(memory, layer, deltas, layer.output_vectors, layer.output_pairs, 1))
 
 
 @inlined
@@ -194,7 +227,7 @@ def backward_sums(
         layer.transposed,
     )
     first_high = second_high = v.splat_sums(memory, 0)
-    first_low = second_low = v.splat_sums(memory, _START)
+    first_low = second_low = v.splat_sums(memory, START)
     pair, end = 0, min(run, pairs)
     while True:
         first, second = v.load(memory, weights), v.load(memory, weights + 1)
@@ -206,12 +239,12 @@ def backward_sums(
         if pair == end:
             if pair == pairs:
                 break
-            first_high, first_low = _carry(first_high, first_low)
-            second_high, second_low = _carry(second_high, second_low)
+            first_high, first_low = carry(first_high, first_low)
+            second_high, second_low = carry(second_high, second_low)
             end = min(end + run, pairs)
     carried = run < pairs
     return v.pack(
-        _rounded(first_high, first_low, carried), _rounded(second_high, second_low, carried)
+        rounded(first_high, first_low, carried), rounded(second_high, second_low, carried)
     )
 
 
@@ -220,9 +253,12 @@ def leave_update(
     memory: Memory, layer: Layer, deltas: int, log_rate: int, input_vectors: int, extra_bits: int
 ) -> None:
     """Of rate * outer(deltas, inputs), after this step's passes over the layer."""
+    largest = v.splat(memory, 0)
     for index in range(layer.output_vectors):
         steps = power_of_two_step(v.load(memory, deltas + index), log_rate)
         v.store(memory, layer.steps + index, steps)
+        largest = v.maximum(largest, magnitudes(steps))
+    allow_for_update(memory, layer.bound, layer.weights, layer.weight_vectors, largest, extra_bits)
     for index in range(input_vectors):
         inputs = v.load(memory, layer.inputs + index)
         v.store(memory, layer.operands + index, aligned(inputs, extra_bits))

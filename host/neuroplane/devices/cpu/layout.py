@@ -17,7 +17,7 @@ from .vectors import PAIR, Memory
 WIDTH = 16
 """The restarts that train side by side."""
 
-_LINE_WORDS = 32
+LINE_WORDS = 32
 _LAYER_COST, _NEURON_COST = 40, 14
 
 
@@ -38,7 +38,7 @@ class Layout:
     def vectors(self, neurons: int) -> int:
         return -(-neurons // self.neurons)
 
-    def _padded(self, values: Words, *multiples: int) -> Words:
+    def padded(self, values: Words, *multiples: int) -> Words:
         sizes = zip(values.shape, (self.restarts, *multiples), strict=True)
         padded = np.zeros([size + -size % multiple for size, multiple in sizes], np.int16)
         padded[tuple(map(slice, values.shape))] = values
@@ -46,12 +46,13 @@ class Layout:
 
     def pack_signals(self, values: Words) -> Words:
         """From (restarts, neurons)."""
-        return self._padded(values, self.neurons).reshape(self.restarts, -1, PAIR).swapaxes(0, 1)
+        return self.padded(values, self.neurons).reshape(self.restarts, -1, PAIR).swapaxes(0, 1)
 
     def unpack_signals(self, words: Words) -> Words:
         """Any leading axes stay, after the axis of restarts."""
-        paired = np.moveaxis(words.reshape(*words.shape[:-1], -1, self.restarts, PAIR), -2, 0)
-        return paired.reshape(self.restarts, *words.shape[:-1], -1)
+        *leading, pairs = *words.shape[:-1], words.shape[-1] // (self.restarts * PAIR)
+        paired = np.moveaxis(words.reshape(*leading, pairs, self.restarts, PAIR), -2, 0)
+        return paired.reshape(self.restarts, *leading, pairs * PAIR)
 
     def pack_matrix(self, matrix: Words) -> Words:
         """From (restarts, neurons, inputs).
@@ -59,7 +60,7 @@ class Layout:
         For each vector of neurons and each pair of inputs, there is one vector of weights for the
         first neuron of every pair, and then one for the second.
         """
-        padded = self._padded(matrix, self.neurons, PAIR).view(np.int32)
+        padded = self.padded(matrix, self.neurons, PAIR).view(np.int32)
         split = padded.reshape(self.restarts, -1, self.neurons // PAIR, PAIR, padded.shape[2])
         return np.ascontiguousarray(split.transpose(1, 4, 3, 0, 2)).view(np.int16)
 
@@ -109,8 +110,8 @@ class Allocator:
     def memory(self) -> Memory:
         """It starts on a cache line, so that no load straddles two."""
         size = self._used * self.layout.words
-        spare = np.zeros(size + _LINE_WORDS, np.int16)
-        words = spare[-(spare.ctypes.data // 2) % _LINE_WORDS :][:size]
+        spare = np.zeros(size + LINE_WORDS, np.int16)
+        words = spare[-(spare.ctypes.data // 2) % LINE_WORDS :][:size]
         for at, contents in self._contents.items():
             words[at * self.layout.words :][: len(contents)] = contents
         return words.view(self.layout.dtype)

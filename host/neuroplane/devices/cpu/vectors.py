@@ -94,6 +94,19 @@ def store_words(
     cgutils.raw_memcpy(emit.ir, *ends, count, 2)
 
 
+@operation(types.none)
+def prefetch(emit: Emitter, array: ir.Value, at: ir.Value) -> None:
+    """Asks for the cache line of an element, to be read soon."""
+    emit.call(
+        "llvm.prefetch.p0",
+        emit.address(array, at, I16),
+        I32(0),
+        I32(3),
+        I32(1),
+        result=ir.VoidType(),
+    )
+
+
 @operation(types.boolean)
 def holds_neurons(emit: Emitter, memory: ir.Value) -> ir.Value:
     """Whether the dtype's field is named `neurons`. Branches on it cost nothing."""
@@ -140,8 +153,8 @@ def greater(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
 
 
 @operation(same)
-def differs(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
-    return emit.ir.sext(emit.ir.icmp_signed("!=", a, emit.splat(b, a.type)), a.type)
+def equal(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
+    return emit.ir.sext(emit.ir.icmp_signed("==", a, emit.splat(b, a.type)), a.type)
 
 
 @operation(sums)
@@ -267,11 +280,30 @@ def lowest(emit: Emitter, vector: ir.Value) -> ir.Value:
 
 
 @operation(types.int64)
-def first_equal(emit: Emitter, vector: ir.Value, value: ir.Value) -> ir.Value:
-    """The first lane that holds `value`, or the number of lanes if none does."""
-    matches = emit.ir.icmp_signed("==", vector, emit.splat(value, vector.type))
-    mask = emit.ir.bitcast(matches, ir.IntType(vector.type.count))
-    return emit.ir.zext(emit.ir.cttz(mask, ir.IntType(1)(0)), I64)
+def highest(emit: Emitter, vector: ir.Value) -> ir.Value:
+    return emit.ir.sext(emit.generic("vector.reduce.smax", vector, result=vector.type.element), I64)
+
+
+@operation(types.int64)
+def total(emit: Emitter, vector: ir.Value) -> ir.Value:
+    return emit.ir.sext(emit.generic("vector.reduce.add", vector, result=vector.type.element), I64)
+
+
+@operation(types.int64)
+def lanes(emit: Emitter, vector: ir.Value) -> ir.Value:
+    return I64(vector.type.count)
+
+
+@operation(types.int64)
+def set_lanes(emit: Emitter, mask: ir.Value) -> ir.Value:
+    """A comparison's result, as one bit a lane."""
+    negative = emit.ir.icmp_signed("<", mask, emit.splat(0, mask.type))
+    return emit.ir.zext(emit.ir.bitcast(negative, ir.IntType(mask.type.count)), I64)
+
+
+@operation(types.int64)
+def trailing_zeros(emit: Emitter, number: ir.Value) -> ir.Value:
+    return emit.ir.cttz(number, ir.IntType(1)(0))
 
 
 @operation(types.boolean)

@@ -137,9 +137,9 @@ def winner(book: Codebook, row: int) -> int:
         least = _rebase(book, v.lowest(least))
     lowest = v.lowest(least)
     for block in range(book.blocks):
-        lane = v.first_equal(v.load_sums(book.memory, book.distances + block), lowest)
-        if lane < WIDTH:
-            return int(block * WIDTH + lane)
+        nearest = v.set_lanes(v.equal(v.load_sums(book.memory, book.distances + block), lowest))
+        if nearest:
+            return int(block * WIDTH + v.trailing_zeros(nearest))
     return 0
 
 
