@@ -70,3 +70,8 @@ def compiled(function: Callable[..., Any] | None = None, *, allocates: bool = Tr
 def inlined(function: Callable[..., Any]) -> Any:
     """For a function that only compiled code calls. It is cached as part of its callers."""
     return njit(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def pasted(function: Callable[..., Any]) -> Any:
+    """The same for one that mostly calls others. LLVM would optimise those once more for it."""
+    return njit(function, inline="always")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuroplane.jit import compiled, inlined
+from neuroplane.jit import compiled, inlined, pasted
 from neuroplane_reference.formats import (
     DERIVATIVE_SHIFT,
     ERROR_GAIN_BITS,
@@ -39,10 +39,13 @@ from .layers import (
     row_vector,
     run_for,
 )
-from .layout import Allocator, Layout, choose_layout, words_at
+from .layout import ACROSS_RESTARTS, Allocator, Layout, choose_layout, words_at
 from .runs import MAX_TERMS, headroom, table_run
 from .sparse import sparse_sums, suits
 from .vectors import Memory, Vector
+
+# A forward pass of fewer products takes about a millisecond, and is not worth a second kernel.
+_WORTH_A_CHOICE = 1 << 20
 
 
 class _Neurons(IntEnum):
@@ -113,7 +116,7 @@ def _place(network: Network, weights: Words, layout: Layout, training: bool) -> 
     )
 
 
-@inlined
+@pasted
 def _sums(
     net: _Net, layer: Layer, index: int, run: int, first: bool, rounding: Rounding | None
 ) -> Vector:
@@ -142,7 +145,7 @@ def _layer(net: _Net, depth: int, run: int, first: bool, rounding: Rounding | No
         look_up_signals(memory, net.values, net.indices, layer.outputs, layer.neurons)
 
 
-@inlined
+@pasted
 def _forward(net: _Net, row: Words, layers: int, rounding: Rounding | None) -> None:
     memory, layer = net.memory, layer_at(net.layers, 0)
     v.store_words(memory, layer.inputs, row, net.columns)
@@ -153,7 +156,7 @@ def _forward(net: _Net, row: Words, layers: int, rounding: Rounding | None) -> N
         _layer(net, depth, run, False, rounding)
 
 
-@inlined
+@pasted
 def _output_deltas(net: _Net, rows: _Rows, row: int) -> None:
     memory, layer = net.memory, layer_at(net.layers, len(net.layers) - 1)
     for index in range(layer.output_vectors):
@@ -171,7 +174,7 @@ def _output_deltas(net: _Net, rows: _Rows, row: int) -> None:
         v.store(memory, layer.deltas + index, deltas)
 
 
-@inlined
+@pasted
 def _backward(net: _Net, log_rate: int, rounding: Rounding) -> None:
     """Leaves this step's update waiting in every layer."""
     memory, extra_bits = net.memory, rounding.extra_bits
@@ -264,7 +267,11 @@ def forward(
         raise ValueError(f"the network has {network.sizes[0]} inputs, got {inputs.shape[1]}")
     inputs, neurons = np.ascontiguousarray(inputs, np.int16), network.sizes[layer]
     outputs = np.empty((len(weights), len(inputs), neurons), np.int16)
-    layout = layout or choose_layout(network.sizes[: layer + 1], len(weights))
+    if layout is None:
+        small = len(inputs) * network.weight_count < _WORTH_A_CHOICE
+        layout = (
+            ACROSS_RESTARTS if small else choose_layout(network.sizes[: layer + 1], len(weights))
+        )
     for first in range(0, len(weights), layout.restarts):
         group = slice(first, first + layout.restarts)
         words = np.empty((len(inputs), layout.vectors(neurons) * layout.words), np.int16)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroplane.jit import compiled, inlined
+from neuroplane.jit import compiled, pasted
 from neuroplane_reference.formats import (
     ACTIVATION_SHIFT,
     GRID_SHIFT,
@@ -53,7 +53,7 @@ def _neighbours(job: MapJob) -> _Neighbours:
     )
 
 
-@inlined
+@pasted
 def _begin_stage(
     book: Codebook, near: _Neighbours, log_rate: int, inverse_squared_radius: int
 ) -> int:
@@ -77,7 +77,7 @@ def _begin_stage(
     return span
 
 
-@inlined
+@pasted
 def _spread(book: Codebook, near: _Neighbours, unit: int, span: int) -> tuple[int, int]:
     """Fills in `unit_steps` round a winner, and gives the range of blocks that they are for."""
     parities, row_offsets, column_offsets = near.distances.shape
@@ -98,7 +98,7 @@ def _spread(book: Codebook, near: _Neighbours, unit: int, span: int) -> tuple[in
     return top * width // WIDTH, -(-bottom * width // WIDTH)
 
 
-@inlined
+@pasted
 def _move(book: Codebook, near: _Neighbours, row: int, first: int, stop: int, dither: int) -> None:
     memory, rounding = book.memory, Rounding(dither, 0)
     # Downwards from where the search has ended, so that more is still in the cache.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from neuroplane.jit import inlined
+from neuroplane.jit import inlined, pasted
 from neuroplane_reference.formats import ONE, WORD_BITS, Indices, Words
 
 from . import vectors as v
@@ -114,7 +114,7 @@ def run_for(
     return int(times * (known if times * known >= pairs else safe_run(memory, operands, vectors)))
 
 
-@inlined
+@pasted
 def _pair(memory: Memory, at: int, pair: int, shared: bool) -> Vector:
     return v.repeat_pair(memory, at, pair) if shared else v.load(memory, at + pair)
 
@@ -178,7 +178,7 @@ def updated_biases(memory: Memory, layer: Layer, index: int, rounding: Rounding 
     return biases
 
 
-@inlined
+@pasted
 def forward_sums(
     memory: Memory,
     layer: Layer,
@@ -197,7 +197,7 @@ def forward_sums(
     )
 
 
-@inlined
+@pasted
 def begin_backward(memory: Memory, layer: Layer, deltas: int) -> int:
     """Prepares `backward_sums` of the vectors at `deltas`, and gives their run."""
     if not v.holds_neurons(memory):
@@ -209,7 +209,7 @@ def begin_backward(memory: Memory, layer: Layer, deltas: int) -> int:
     return int(run_for(memory, layer, deltas, layer.output_vectors, layer.output_pairs, 1))
 
 
-@inlined
+@pasted
 def backward_sums(
     memory: Memory, layer: Layer, index: int, deltas: int, run: int, rounding: Rounding
 ) -> Vector:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuroplane.jit import compiled, inlined
+from neuroplane.jit import compiled, inlined, pasted
 from neuroplane_reference.formats import WORD_BITS, WORD_MAX, Indices, Words, largest_magnitude
 
 from . import vectors as v
@@ -64,7 +64,7 @@ def _squares(memory: Memory, at: int, sample: Vector) -> Sums:
     return v.pair_products(differences, differences)
 
 
-@inlined
+@pasted
 def _distances(book: Codebook, row: int, first: int, stop: int) -> Sums:
     """Each unit's squared distance over some pairs of columns. Gives each lane's least."""
     memory, stride = book.memory, book.pairs
@@ -124,7 +124,7 @@ def _rebase(book: Codebook, least_high: int) -> Sums:
     return least
 
 
-@inlined
+@pasted
 def winner(book: Codebook, row: int) -> int:
     """The nearest unit to the row at `row`, and the lowest on a tie."""
     least, first = v.splat_sums(book.memory, 0), 0

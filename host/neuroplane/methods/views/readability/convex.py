@@ -77,6 +77,13 @@ def _cut(bins: np.ndarray, gains: Floats, cuts: Indices, excluded: Indices) -> N
             break
 
 
+@inlined
+def _scale(values: Floats, factor: float) -> None:
+    """Numba takes two seconds to compile `values[:] *= factor`."""
+    for index in range(len(values)):
+        values[index] *= factor
+
+
 @compiled
 def _sample(inner: Side, intruders: Side) -> tuple[Floats, Floats, int]:
     """Some points of both sides, the rows that each stands for, and how many are inner ones."""
@@ -89,7 +96,7 @@ def _sample(inner: Side, intruders: Side) -> tuple[Floats, Floats, int]:
             rows[count] = side.rows[index]
             taken += side.rows[index]
             count += 1
-        rows[first:count] *= side.rows.sum() / taken
+        _scale(rows[first:count], side.rows.sum() / taken)
     return points[:count], rows[:count], first
 
 
@@ -143,10 +150,11 @@ def _cut_away(inner: Side, intruders: Side) -> Mask:
     excluded = np.zeros(len(points), np.int64)
     # Outnumbered, the inner side would be cut away whole before any cut could close round it.
     balance = max(1.0, gains[own:].sum() / gains[:own].sum())
-    gains[:own] *= -balance
+    _scale(gains[:own], -balance)
     _cut(bins, gains, cuts, excluded)
     if balance > 1:
-        gains[:own] /= balance
+        for index in range(own):
+            gains[index] /= balance
         _cut(bins, gains, cuts, excluded)
 
     kept = np.ones(len(inner.rows), np.bool_)
