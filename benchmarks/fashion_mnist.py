@@ -137,7 +137,7 @@ def jax_adam(data: Data, seed: int, batch: int, rate: float) -> Run:
 
 
 CONTESTANTS: dict[str, tuple[Callable[..., Run], dict[str, tuple[float, ...]]]] = {
-    "cpu": (neuroplane, {"rate": (0.01, 0.02, 0.04)}),
+    "cpu": (neuroplane, {"rate": (0.01, 0.02, 0.03, 0.04)}),
     "JAX": (jax_adam, {"batch": (64, 128, 256), "rate": (0.003, 0.01)}),
     "scikit-learn": (scikit_learn, {"batch": (200, 500), "rate": (0.001, 0.003)}),
 }

@@ -34,8 +34,11 @@ def neuroplane(workload: Workload, threads: int = 1) -> Contestant:
 
 
 def _timed(run: Run) -> tuple[int, float]:
-    began = time.perf_counter()
-    return run(), time.perf_counter() - began
+    """On one core it counts CPU time, which other programs on that core do not add to."""
+    pinned = hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) == 1
+    clock = time.process_time if pinned else time.perf_counter
+    began = clock()
+    return run(), clock() - began
 
 
 def _calibrated(contestant: Contestant, seconds: float) -> Run:
