@@ -1,6 +1,6 @@
 """Seconds of training on one core until 784-128-10 gets 87% of Fashion-MNIST's test set right.
 
-    fashion_mnist.py [FOLDER] [--seeds N]
+    fashion_mnist.py [FOLDER] [--seeds N] [--only NAME] [--same-bits DEVICE]
 
 FOLDER holds the four idx files, as Debian's dataset-fashion-mnist installs them. Each contestant
 tries its settings with each seed, and its figure is the median of its best setting. Compiling and
@@ -20,14 +20,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
+from neuroplane.devices import open_device
 from neuroplane.devices.bench.contest import one_core
 from neuroplane.devices.cpu import CpuDevice
-from neuroplane_reference.formats import MAX_STAGES, ONE, quantise
+from neuroplane_reference.formats import MAX_STAGES, ONE, Words, quantise
 from neuroplane_reference.jobs import Network, NetworkJob, backprop_schedule
 from neuroplane_reference.tables import RELU
 
 SIZES = (784, 128, 10)
+NETWORK = Network(SIZES, RELU, cross_entropy=True)
 GOAL = 0.87
+COMPARED_STEPS = 3000
 # A run's lengths, in epochs.
 LENGTHS = (0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 
@@ -63,20 +66,36 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.process_time() - began, result
 
 
-def neuroplane(data: Data, seed: int, rate: float) -> Run:
-    network = Network(SIZES, RELU, cross_entropy=True)
+def training_rows(data: Data) -> Words:
     targets = np.where(np.eye(SIZES[-1])[data.labels], ONE, -ONE).astype(np.int16)
-    rows, tests = np.hstack([quantise(data.images), targets]), quantise(data.test_images)
-    start = network.initial_weights(seed, 1, (6 / sum(SIZES[:2])) ** 0.5)
+    return np.hstack([quantise(data.images), targets])
+
+
+def job_and_weights(rows: Words, seed: int, rate: float, steps: int) -> tuple[NetworkJob, Words]:
     rates = rate * (1 - np.arange(MAX_STAGES) / MAX_STAGES)
+    schedule = backprop_schedule(rates, -(-steps // MAX_STAGES))
+    job = NetworkJob(rows=rows, schedule=schedule, seed=seed, network=NETWORK)
+    return job, NETWORK.initial_weights(seed, 1, (6 / sum(SIZES[:2])) ** 0.5)
+
+
+def neuroplane(data: Data, seed: int, rate: float) -> Run:
+    rows, tests = training_rows(data), quantise(data.test_images)
     with CpuDevice(threads=1) as cpu:
         for epochs in LENGTHS:
             steps = int(epochs * len(rows))
-            schedule = backprop_schedule(rates, -(-steps // MAX_STAGES))
-            job = NetworkJob(rows=rows, schedule=schedule, seed=seed, network=network)
+            job, start = job_and_weights(rows, seed, rate, steps)
             cpu.train(job, start, 0, 1)
             seconds, weights = timed(partial(cpu.train, job, start, 0, steps))
-            yield epochs, seconds, cpu.forward(network, weights[0], tests, 2).argmax(axis=1)
+            yield epochs, seconds, cpu.forward(NETWORK, weights[0], tests, 2).argmax(axis=1)
+
+
+def compare_bits(data: Data, name: str) -> None:
+    job, start = job_and_weights(training_rows(data), 0, 0.03, len(data.images))
+    with CpuDevice() as cpu, open_device(name) as other:
+        ours, theirs = (device.train(job, start, 0, COMPARED_STEPS) for device in (cpu, other))
+    if differing := (ours != theirs).sum():
+        raise SystemExit(f"{differing:,} weights differ on {name}")
+    print(f"After {COMPARED_STEPS:,} steps, all {ours.size:,} weights are the same on {name}.")
 
 
 def scikit_learn(data: Data, seed: int, batch: int, rate: float) -> Run:
@@ -156,8 +175,12 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, default="/usr/share/datasets/fashion-mnist")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", choices=CONTESTANTS, action="append")
+    parser.add_argument("--same-bits", metavar="DEVICE", help="compare it with cpu instead")
     arguments = parser.parse_args()
     data, best = read(arguments.folder), {}
+    if arguments.same_bits:
+        compare_bits(data, arguments.same_bits)
+        return
     for name in arguments.only or CONTESTANTS:
         if name == "JAX" and find_spec("jax") is None:
             print('WARNING: JAX is NOT INSTALLED, so it is left out: pip install ".[bench]"')
