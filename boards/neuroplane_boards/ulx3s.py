@@ -113,5 +113,5 @@ BOARDS = [
         Floorplan(LFE5U_25F, [(17, 19), (53, 19), (17, 30)], {"sequencer": (46, 37), "": (62, 37)}),
     ),
     _board("45", 125, Floorplan(LFE5U_45F, _SEVEN, {"sequencer": (45, 34), "": (45, 58)})),
-    _board("85", 125, Floorplan(LFE5U_85F, _FOUR_BY_FOUR, {"sequencer": (62, 46), "": (62, 70)})),
+    _board("85", 110, Floorplan(LFE5U_85F, _FOUR_BY_FOUR, {"sequencer": (62, 46), "": (62, 70)})),
 ]

@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-
 from neuroplane_reference.grid import Grid
-from neuroplane_reference.neighbourhoods import weight
 from neuroplane_reference.random_jobs import TestJob, random_map_job, random_network_job
 
 ROWS = 2000
@@ -22,9 +19,9 @@ class NetworkLoad:
 
     @property
     def multiplications(self) -> float:
-        """For one sample of one restart: forwards, backwards and the update."""
+        """For one sample of one restart: forwards and backwards. An update needs none."""
         layers = list(pairwise(self.sizes))
-        return sum(2 * (inputs + 1) * neurons for inputs, neurons in layers) + sum(
+        return sum((inputs + 1) * neurons for inputs, neurons in layers) + sum(
             a * b for a, b in layers[1:]
         )
 
@@ -45,17 +42,8 @@ class MapLoad:
 
     @property
     def multiplications(self) -> float:
-        """The search, and the move of the units that a typical winner pulls at all."""
-        grid = Grid(self.side, self.side)
-        units = np.arange(grid.units)
-        distances = grid.squared_distance(units[:, None], units[None, :: grid.units // 50 + 1])
-        moved = np.mean(
-            [
-                (weight(self.shape, distances, r) > 2**-13).mean()
-                for r in np.geomspace(*self.radii, 16)
-            ]
-        )
-        return float(grid.units * self.columns * (1 + moved))
+        """The search. A move needs none."""
+        return self.side**2 * self.columns
 
 
 Workload = NetworkLoad | MapLoad
