@@ -14,14 +14,15 @@ ASSEMBLY = """
 import json
 from numba import typeof
 from neuroplane.devices.cpu import CpuDevice, backprop, kohonen, layout
-from neuroplane.devices.cpu.kernel import pieces
+from neuroplane.devices.cpu.kernel import Steps
 from neuroplane_reference.random_jobs import *
 
 def assembly(module, kernel, test_job, chosen):
     train = module._train
     module._train = lambda *arguments: train.compile(tuple(map(typeof, arguments)))
     job, weights = test_job
-    kernel(job, weights, chosen).advance(job.rows, next(pieces(job, 0, 2, 9)))
+    indices, words = np.zeros(1, np.int64), np.zeros(1, np.int16)
+    kernel(job, weights, chosen).advance(job.rows, Steps(indices, indices, words, words, 0))
     module._train = train
     return train.inspect_asm(train.signatures[-1])
 
