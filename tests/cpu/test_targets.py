@@ -58,5 +58,5 @@ def test_avx512_and_vnni_are_used_where_a_cpu_has_them(tmp_path):
         ["-c", ASSEMBLY], tmp_path, NUMBA_CPU_NAME="znver4", NUMBA_CPU_FEATURES=features
     )
     for assembly in json.loads(printed):
-        for instruction in ("vpdpwssd", "vpmulhw"):
+        for instruction in ("vpdpwssd", "vpmulhrsw"):
             assert re.search(rf"{instruction}\s.*%zmm", assembly), instruction

@@ -188,16 +188,6 @@ def multiply_rounded(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
     return emit.ir.trunc(emit.ir.ashr(rounded, emit.splat(15, products.type)), a.type)
 
 
-@operation(words)
-def multiply_high(emit: Emitter, a: ir.Value, b: ir.Value) -> ir.Value:
-    """(a * b) >> 16."""
-    b = emit.splat(b, a.type)
-    if named := emit.x86(("pmulh.w", "pmulh.w"), a, b):
-        return named
-    products = _wide_products(emit, a, b)
-    return emit.ir.trunc(emit.ir.ashr(products, emit.splat(16, products.type)), a.type)
-
-
 # Pair by pair
 
 
