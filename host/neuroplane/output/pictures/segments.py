@@ -12,6 +12,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from threadpoolctl import threadpool_limits
 
 from neuroplane.data.names import find_name
 from neuroplane.methods.segments.analysis import SegmentsResult
@@ -171,7 +172,11 @@ def contour_figure(table: pd.DataFrame, factors: list[str], limits: list[Limit])
     known = known.iloc[:: len(known) // 20_000 + 1]
     low, span = known[factors].min().to_numpy(), np.ptp(known[factors].to_numpy(), axis=0)
     x, y = np.meshgrid(*np.linspace(low, low + span, _CONTOUR_POINTS).T)
-    values = LinearNDInterpolator(known[factors].to_numpy(), known.to_numpy(), rescale=True)(x, y)
+    # Each triangle is a tiny LAPACK call, whose threads would only wait for each other.
+    with threadpool_limits(1):
+        values = LinearNDInterpolator(known[factors].to_numpy(), known.to_numpy(), rescale=True)(
+            x, y
+        )
     surface = pd.DataFrame(values.reshape(x.size, -1), columns=known.columns)
 
     figure, (ax,) = panels(1, 1, (4.8, 4), (0.8, 0.5), right=1.9)
