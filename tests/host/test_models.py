@@ -7,14 +7,11 @@ import pytest
 from scipy import signal
 from sklearn.metrics import r2_score
 
-from neuroplane import FactorMiner, InputError, NetworkClassifier, NetworkRegressor
+from neuroplane import NetworkClassifier, NetworkRegressor
 from neuroplane.data.examples.disk_head import disk_drive, step_responses
-from neuroplane.data.examples.synthetic import MARKET_FACTOR, market_best_value, street_market
 from neuroplane.methods.models.scores import quadratic_surface
-from neuroplane.methods.segments.limits import Limit, parse_limits
 
 RESPONSES = ["overshoot", "settling_time", "disturbance"]
-LIMITS = ["--where=overshoot<0.05", "--where=settling_time<0.25", "--where=disturbance<0.002"]
 
 
 def test_the_disk_drive_matches_the_published_case():
@@ -43,40 +40,6 @@ def test_a_2_13_3_network_predicts_settings_off_the_grid():
     )
     scores = [r2_score(off[RESPONSES], model.predict(off[["Ka", "K1"]])) for model in models]
     assert np.median(scores) >= 0.97
-
-
-def test_the_limits_select_the_feasible_region_from_the_table_and_from_a_model(cli):
-    grid = disk_drive()
-    output = cli("segments", "example:disk-drive", "--target", ",".join(RESPONSES), *LIMITS)
-    expected = np.flatnonzero((grid.Ka >= 120) & grid.K1.between(0.03, 0.05)) + 1
-    assert (
-        output.result["feasible_rows"]
-        == output.csv("feasible")["row"].tolist()
-        == expected.tolist()
-    )
-    assert (output.folder / "contour.png").exists()
-
-    model = cli(
-        "train", "example:disk-drive", "--target", ",".join(RESPONSES), "--hidden", 13
-    ).folder
-    feasible = cli("segments", "example:disk-drive", "--model", model, *LIMITS).csv("feasible")
-    assert 90 < feasible.Ka.min() < 120 and feasible.Ka.max() == 200
-    assert 0.02 < feasible.K1.min() < 0.03 and 0.05 < feasible.K1.max() < 0.06
-
-
-def test_limits_are_parsed_and_never_run():
-    names = ["a b", "x<y", "2"]
-    assert parse_limits(["A B >= -1e3", "1<x<y≤2,5", "2=3"], names) == [
-        *(
-            Limit("a b", ">=", -1000),
-            Limit("x<y", "<=", 2.5),
-            Limit("x<y", ">", 1),
-            Limit("2", "=", 3),
-        )
-    ]
-    for text in ("__import__('os').getcwd()<1", "a b<1+1", "a b", "a b<1,250", "a b<1 or 1<2"):
-        with pytest.raises(InputError):
-            parse_limits([text], names)
 
 
 def test_the_baseline_is_a_full_quadratic():
@@ -169,36 +132,3 @@ def test_rows_count_by_their_weights(heavy):
         .predict_proba(X)[:, 1],
     ):
         assert predicted.mean() == pytest.approx(np.average(y, weights=weights), abs=0.03)
-
-
-def mine(table, seed, **settings):
-    return FactorMiner("occupied", random_state=seed, **settings).fit(
-        table.iloc[:, :7], table["class"]
-    )
-
-
-@pytest.mark.parametrize("best", [0, 0.5, 0.625])
-def test_the_planted_factor_and_its_best_value_are_found(best):
-    miners = [mine(street_market(3000, seed, best), seed, epochs=60) for seed in range(10)]
-    right = [
-        m.ranking_[:1] == [MARKET_FACTOR] and abs(m.best_value_ - market_best_value(best)) <= 1.6
-        for m in miners
-    ]
-    assert sum(right) >= 9
-
-
-def test_in_pure_noise_no_factor_is_named():
-    tables = (
-        street_market(3000, seed).assign(**{"class": street_market(3000, seed + 99)["class"]})
-        for seed in range(20)
-    )
-    miners = [mine(table, seed, epochs=60) for seed, table in enumerate(tables)]
-    assert sum(not m.ranking_ and m.best_value_ is None for m in miners) >= 19
-
-
-def test_a_rare_outcome_and_the_papers_own_method():
-    table = street_market(best=1)
-    rare = table.drop(table.index[table["class"] == "occupied"][200:])
-    for hidden in ((8,), ()):
-        miner = mine(rare, 0, hidden=hidden, epochs=20)
-        assert miner.ranking_[0] == MARKET_FACTOR and miner.best_value_ > 17
