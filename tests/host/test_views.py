@@ -3,14 +3,19 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from neuroplane import BottleneckView, read_table
+from neuroplane import BottleneckView, load, read_table
 from neuroplane.data.examples import example_table
 from neuroplane.data.splitting import holdout_mask, row_groups
+from neuroplane.methods.views.encoder import bottleneck_network, positions
+from neuroplane_reference.formats import quantise, to_float
+from neuroplane_reference.golden import forward
+from neuroplane_reference.jobs import Network
 
 
 def test_the_files_of_a_view(cli):
@@ -167,3 +172,28 @@ def test_an_interrupted_job_resumes_to_the_same_bits(cli, tmp_path, monkeypatch)
     resumed, whole = cli(*words), cli(*words)
     assert "Resuming" in resumed.printed and "Resuming" not in whole.printed
     assert resumed.result == whole.result
+
+
+@pytest.mark.parametrize("hidden", [(), (8,)])
+def test_the_largest_sums_do_not_saturate(hidden):
+    network, random = bottleneck_network(6, hidden, 2), np.random.default_rng(0)
+    weights = quantise(random.choice([-8, 8], network.weight_count))
+    inputs = quantise(random.choice([-1.8, 1.8], (200, 6)))
+    signals = to_float(inputs)
+    for layer in network.layers(to_float(weights))[: len(hidden) + 1]:
+        sums = signals @ layer[:, :-1].T + layer[:, -1]
+        signals = np.tanh(sums)
+    assert np.abs(sums).max() > 30
+    expected = 1.8 * (sums - sums.min(axis=0)) / np.ptp(sums, axis=0) - 0.9
+    np.testing.assert_allclose(positions(network, weights[None], inputs)[0], expected, atol=0.01)
+
+
+def test_the_papers_coordinates_are_the_bottlenecks_outputs():
+    table = read_table("example:iris")
+    model = BottleneckView(coordinates="outputs", epochs=4, restarts=2)
+    view = model.fit(table.features, table.labels).views_[0]
+    expected = to_float(forward(Network(view.sizes), view.weights[None], model.inputs_, 3)[0])
+    np.testing.assert_array_equal(model.embedding_, expected)
+    np.testing.assert_array_equal(model.transform(table.features), expected)
+    released = load(Path(__file__).with_name("saved_models") / "0.1-view.npz")
+    assert released.coordinates == "outputs"

@@ -173,6 +173,8 @@ class Model:
 
 def _from_format_1(model: Model) -> Model:
     """It knows nothing of its file, and keeps the rules for cells that it was trained under."""
+    if hasattr(model.estimator, "views_"):
+        model.estimator.coordinates = "outputs"
     return replace(model, encoding=[replace(each, format_1=True) for each in model.encoding])
 
 

@@ -14,19 +14,21 @@ from neuroplane.data.splitting import holdout_mask, row_groups
 from neuroplane.devices import using
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
+from neuroplane.methods.evaluation import activations
 from neuroplane.methods.settings import LAYERS
 from neuroplane.methods.training import doubling_epochs, saturation_notes
 from neuroplane.wording import count
 from neuroplane_reference.formats import Floats, Indices, to_float
-from neuroplane_reference.jobs import Network, NetworkJob, backprop_schedule
+from neuroplane_reference.jobs import NetworkJob, backprop_schedule
 
 from .criteria import INPUT_LIMIT, SUPERVISED, training_rows
 from .defaults import CHECKPOINTS, default_epochs, default_rate, default_restarts
+from .encoder import BOTTLENECK, bottleneck_network, first_half, frame_around, framed
 from .readability import MAX_INFLECTIONS, Cloud
 from .search import History, search
 from .settings import CRITERIA, ViewSettings
 from .verdicts import HoldoutScore, verdict
-from .view import BOTTLENECK, View, bottleneck_network
+from .view import View
 
 MAX_JUDGED_CLASSES = 200
 
@@ -78,6 +80,7 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
                     doubling_epochs(last, CHECKPOINTS),
                     Classes(names, codes[rows[criterion]]),
                     len(judged),
+                    sums=self.coordinates == "sums",
                     stop_when_clear=self.epochs is None,
                     title=f"Training ({criterion})",
                 )
@@ -102,11 +105,12 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     def transform(self, X: Any, view: int = 0) -> Floats:
         """Each row's position, within ±1, in one of `views_`."""
-        values, chosen = self._new_values(X), self.views_[view]
+        values, encoder = self._new_values(X), self.views_[view].encoder
         inputs = self.scaling_.words(values, self.clip_margin)
         with using(self.device) as device:
-            layer = len(chosen.sizes) // 2
-            return to_float(device.forward(Network(chosen.sizes), chosen.weights, inputs, layer))
+            layer = len(encoder.network.sizes) - 1
+            outputs = device.forward(encoder.network, encoder.weights, inputs, layer)
+        return framed(to_float(outputs), encoder.frame)
 
     def predict_frame(self, X: Any) -> pd.DataFrame:
         """Each row's position in the best view, and its side of that view's curve."""
@@ -142,6 +146,10 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         history = self.histories_[criterion]
         weights = history.weights[checkpoint][restart]
         view = View(criterion, restart, history.epochs[checkpoint], history.network.sizes, weights)
+        if self.coordinates == "sums":
+            half = first_half(view.sizes, weights[None], sums=True)
+            sums = activations(*half, self.inputs_[~self.held_out_])[0]
+            view = replace(view, frame=frame_around(sums))
         if class_name is None:
             return view
         scores = history.scores[checkpoint][restart, self.judged_.index(class_name)].tolist()

@@ -16,8 +16,8 @@ from neuroplane.methods.training import Trainer
 from neuroplane_reference.formats import Floats, Indices, Words
 from neuroplane_reference.jobs import Network, NetworkJob
 
+from .encoder import positions
 from .readability import Cloud, Separation
-from .view import positions
 
 # Views of larger tables compete on this many rows; the winners are then judged on all.
 SCORED_ROWS = 20_000
@@ -63,6 +63,7 @@ def search(
     epochs: list[int],
     classes: Classes,
     judged: int,
+    sums: bool,
     stop_when_clear: bool,
     title: str,
 ) -> tuple[History, list[Choice]]:
@@ -87,7 +88,7 @@ def search(
         ):
             scores = np.empty((restarts, judged, 2), np.int64)
             for first in range(0, restarts if judged else 0, WIDTH):
-                clouds = positions(job.network, weights[first : first + WIDTH], inputs)
+                clouds = positions(job.network, weights[first : first + WIDTH], inputs, sums)
                 for restart, found in enumerate(
                     pool.map(_separations, clouds, [masks] * WIDTH), first
                 ):

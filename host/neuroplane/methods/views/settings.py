@@ -21,6 +21,9 @@ class ViewSearch(Training):
     )
     restarts: Restarts = None
     holdout: Annotated[float, Option("rows that are kept for the verdict", FRACTION)] = 0.25
+    coordinates: Annotated[
+        str, Option("the bottleneck before tanh, or after it", Choice("sums", "outputs"))
+    ] = "sums"
 
 
 @dataclass(eq=False)

@@ -3,27 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from neuroplane.methods.evaluation import activations
 from neuroplane.wording import count
 from neuroplane_reference.formats import Floats, Words
-from neuroplane_reference.jobs import Network
 
 from . import verdicts
+from .encoder import Encoder
 from .readability import Curve
 from .verdicts import HoldoutScore
-
-BOTTLENECK = 2
-
-
-def bottleneck_network(inputs: int, hidden: tuple[int, ...], outputs: int) -> Network:
-    return Network((inputs, *hidden, BOTTLENECK, *reversed(hidden), outputs))
-
-
-def positions(network: Network, weights: Words, inputs: Words) -> Floats:
-    """Each row's place in each restart's view, shaped (restarts, rows, 2)."""
-    return activations(network, weights, inputs, len(network.sizes) // 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +21,8 @@ class View:
     epoch: int
     sizes: tuple[int, ...]
     weights: Words
+    frame: Floats | None = None
+    """What scales the bottleneck's sums. None for a view of its outputs."""
     class_name: Any = None
     inflections: int | None = None
     strays: int | None = None
@@ -43,8 +31,12 @@ class View:
     holdout_score: HoldoutScore | None = None
     verdict: str | None = None
 
+    @property
+    def encoder(self) -> Encoder:
+        return Encoder.of(self.sizes, self.weights, self.frame)
+
     def place(self, inputs: Words) -> Floats:
-        return np.asarray(positions(Network(self.sizes), self.weights[None], inputs)[0])
+        return self.encoder.place(inputs)
 
     def record(self) -> dict[str, Any]:
         score = self.holdout_score

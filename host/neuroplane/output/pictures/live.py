@@ -8,7 +8,7 @@ from neuroplane.data.classes import Classes
 from neuroplane.methods.evaluation import activations
 from neuroplane.methods.maps import measures
 from neuroplane.methods.progress import Progress
-from neuroplane.methods.views.view import positions
+from neuroplane.methods.views.encoder import positions
 from neuroplane_reference.formats import to_float
 from neuroplane_reference.jobs import HebbianJob, MapJob, NetworkJob
 
