@@ -16,6 +16,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neuroplane.data.scaling import Scaling
+from neuroplane.data.spectra import looks_like_spectra, normalised_spectra
 from neuroplane.devices import Device, using
 from neuroplane.errors import InputError
 from neuroplane.options import check, options_of
@@ -56,7 +57,10 @@ class Estimator(BaseEstimator, _Running):
     """After `fit`: `seed_`, `weights_sha256_`, `cycles_` (None on the CPU) and `notes_`."""
 
     random_state: Any
+    normalise: str | None
     scaling_: Scaling
+    normalisation_ = "columns"
+    """With "spectra", each row is normalised on its way in, before anything else sees it."""
 
     clip_margin: ClassVar[float]
     """How far beyond the scaled range wild values and new rows may lie."""
@@ -95,12 +99,20 @@ class Estimator(BaseEstimator, _Running):
     def outside_range(self, X: Any) -> np.ndarray:
         """Which rows have a value beyond the range of the training rows."""
         values = self._new_values(X)
+        if self.normalisation_ == "spectra":
+            # Of hundreds of channels, some lie a little beyond the range in most good spectra.
+            span = self.scaling_.span
+            return np.asarray(self.scaling_.clipped(values, span[1] - span[0]).any(axis=1))
         return self.scaling_.outside(values)
 
     def clipped_cells(self, X: Any) -> np.ndarray:
         """Which values lie so far beyond that range that they count as nearer ones."""
         values = self._new_values(X)
         return self.scaling_.clipped(values, self.clip_margin)
+
+    def normalised(self, X: Any) -> Floats:
+        """The rows as `scaling_` takes them: in their own units, unless they are spectra."""
+        return self._new_values(X)
 
     def _begin_fit(self, X: Any, reset: bool = True, fewest: int = 2) -> Floats:
         """Checks the parameters and the rows, and draws the seed."""
@@ -115,7 +127,13 @@ class Estimator(BaseEstimator, _Running):
         if names and sorted(map(str, getattr(X, "columns", ()))) == sorted(names):
             X = X[names]
         rules = {"ensure_all_finite": "allow-nan", "ensure_min_samples": fewest}
-        return np.asarray(validate_data(self, X, reset=reset, dtype=np.float64, **rules))
+        values = np.asarray(validate_data(self, X, reset=reset, dtype=np.float64, **rules))
+        if reset:
+            self.normalisation_ = self._normalisation([*map(str, getattr(X, "columns", ()))])
+        return normalised_spectra(values) if self.normalisation_ == "spectra" else values
+
+    def _normalisation(self, names: list[str]) -> str:
+        return self.normalise or ("spectra" if looks_like_spectra(names) else "columns")
 
     def _new_values(self, X: Any) -> Floats:
         check_is_fitted(self)

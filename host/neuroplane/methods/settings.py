@@ -5,7 +5,7 @@ from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Annotated, Any
 
-from neuroplane.options import Number, Numbers, Option
+from neuroplane.options import Choice, Number, Numbers, Option
 
 if TYPE_CHECKING:
     from .storage import Model
@@ -28,6 +28,10 @@ Restarts = Annotated[int | None, Option("networks to train and choose from", Num
 @dataclass(eq=False, kw_only=True)
 class Training:
     epochs: Annotated[int | None, Option("default: from the table's size", Number(0))] = None
+    normalise: Annotated[
+        str | None,
+        Option("default: as spectra if columns are named like them", Choice("columns", "spectra")),
+    ] = None
     random_state: Seed = 0
 
 

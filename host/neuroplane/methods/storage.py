@@ -43,7 +43,7 @@ _TYPES = {
 # Fields and types that files know by another name.
 _IN_FILES = {"holdout_score": "trial", "HoldoutScore": "Trial"}
 _IN_CODE = {in_files: in_code for in_code, in_files in _IN_FILES.items()}
-_COMMON_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "weights_sha256_")
+_COMMON_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "weights_sha256_", "normalisation_")
 
 
 def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:

@@ -152,7 +152,10 @@ class FactorMiner(Estimator, FactorsSettings):
         self._prior_odds = len(sides[0]) / len(sides[1])
         epochs = int(np.clip(_STEPS // len(rows), 2, 300)) if self.epochs is None else self.epochs
         self.classifier_ = NetworkClassifier.of(self, device).set_params(
-            epochs=epochs, random_state=self.seed_, verbose=self.verbose
+            epochs=epochs,
+            normalise=self.normalisation_,
+            random_state=self.seed_,
+            verbose=self.verbose,
         )
         # The outcome is the second class, so that its neuron is high for it.
         labels = np.where(outcome[rows], str(self.class_), f"not {self.class_}")

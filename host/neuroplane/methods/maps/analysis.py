@@ -54,7 +54,7 @@ def _maps(model: SelfOrganizingMap, table: Table, compare: bool) -> dict[str, Se
     if compare:
         plain = clone(model).set_params(
             reduce=None,
-            normalise="spectra" if model.projection_.spectra_ else None,
+            normalise=model.normalisation_,
             grid=model.hits_.shape,
             clusters=int(model.clusters_.max()),
         )

@@ -54,7 +54,7 @@ class SelfOrganizingMap(
         with self._trainer() as trainer:
             self.scaling_ = self.map_scaling_ = Scaling.fit(values, (0, 1))
             self.projection_ = self._fitted_projection(trainer, values)
-            if self.projection_ is not None or self.normalise == "spectra":
+            if self.projection_ is not None or self.normalisation_ == "spectra":
                 self.map_scaling_ = Scaling.fit(self._mapped(values), (0, 1), shared=True)
             rows = self.map_scaling_.words(self._mapped(values))
             self.grid_ = self._checked_grid(rows)
@@ -150,8 +150,7 @@ class SelfOrganizingMap(
         return draw_map(self, kind, ax)
 
     def clipped_cells(self, X: Any) -> np.ndarray:
-        spectra = self.projection_.spectra_ if self.projection_ else self.normalise == "spectra"
-        return super().clipped_cells(X) & (not spectra)
+        return super().clipped_cells(X) & (not self._spectra)
 
     def words_of(self, X: Any) -> Words:
         """The rows as the device sees them."""
@@ -176,6 +175,16 @@ class SelfOrganizingMap(
     def _shape(self) -> tuple[int, int]:
         return self.grid_.rows, self.grid_.columns
 
+    @property
+    def _spectra(self) -> bool:
+        if self.projection_ is not None:
+            return self.projection_.spectra_
+        return "spectra" in (self.normalise, self.normalisation_)
+
+    def _normalisation(self, names: list[str]) -> str:
+        asked = self.normalise or getattr(self.reduce, "normalise", None)
+        return asked or super()._normalisation(names)
+
     def _checked_grid(self, rows: Words) -> Grid:
         hexagonal = self.topology == "hex"
         try:
@@ -197,17 +206,16 @@ class SelfOrganizingMap(
         projection: Projection = (
             Projection(self.reduce) if isinstance(self.reduce, str) else clone(self.reduce)
         )
-        projection.set_params(
-            random_state=self.seed_, normalise=self.normalise or projection.normalise
-        )
-        self.notes_ += projection.fit_with(trainer, values, self._feature_names, self.seed_).notes_
+        projection.set_params(random_state=self.seed_, normalise=self.normalisation_)
+        self.notes_ += projection.fit_with(trainer, values, self.normalisation_, self.seed_).notes_
         return projection
 
     def _mapped(self, values: Floats) -> Floats:
         """What the map sees, before scaling."""
         if self.projection_ is not None:
             return self.projection_.project(values)
-        if self.normalise == "spectra":
+        if self._spectra:
+            # A format-1 model's spectra arrive as they were measured.
             return standard_normal_variate(filled(values, self.scaling_.fill))
         return values
 

@@ -70,7 +70,7 @@ def _scores(
     scores: dict[str, dict[str, Any]] = defaultdict(dict, r2={}, baseline_r2={})
     numeric = [output.name for output in model.outputs_ if output.classes is None]
     if numeric and tested.any():
-        scaled = model.scaling_.scaled(table.features.to_numpy())
+        scaled = model.scaling_.scaled(model.normalised(table.features))
         surface = quadratic_surface(scaled[seen], targets[numeric].to_numpy()[seen], scaled[tested])
     for output in model.outputs_ if tested.any() else ():
         name = output.name

@@ -8,7 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from neuroplane.data.principal import principal_axes
 from neuroplane.data.scaling import Scaling, filled
-from neuroplane.data.spectra import looks_like_spectra, standard_normal_variate
+from neuroplane.data.spectra import standard_normal_variate
 from neuroplane.data.splitting import subsample
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
@@ -49,16 +49,13 @@ class Projection(
     def fit(self, X: Any, y: Any = None) -> Self:
         values = self._begin_fit(X)
         with self._trainer() as trainer:
-            return self.fit_with(trainer, values, self._feature_names, self.seed_)
+            return self.fit_with(trainer, values, self.normalisation_, self.seed_)
 
-    def fit_with(self, trainer: Trainer, values: Floats, names: list[str], seed: int) -> Self:
+    def fit_with(self, trainer: Trainer, values: Floats, normalisation: str, seed: int) -> Self:
         """As a step of another estimator, which has checked `values` and opened the device."""
         check(self)
         self.n_features_in_, self.notes_, self.seed_ = values.shape[1], [], seed
-        named_like_spectra = looks_like_spectra(names)
-        self.spectra_ = self.normalise == "spectra" or (
-            self.normalise is None and named_like_spectra
-        )
+        self.normalisation_, self.spectra_ = normalisation, normalisation == "spectra"
         self.scaling_ = Scaling.fit(values, (0, 1))
         normal = self._normalised(values)
         spread = normal.std(axis=0)
@@ -122,6 +119,7 @@ class Projection(
         scaling = self.scaling_
         complete = filled(values, scaling.fill)
         if self.spectra_:
+            # A format-1 model's spectra arrive as they were measured.
             return standard_normal_variate(complete)
         width = self.clip_margin * (scaling.high - scaling.low)
         return np.clip(complete, scaling.low - width, scaling.high + width)

@@ -9,12 +9,11 @@ from neuroplane.options import Choice, Number, Option
 METHODS = ("cmlhl", "mlhl", "pca")
 DEFAULT_POWER = 1.5
 
-_METHOD, _NORMALISATION = Choice(*METHODS), Choice("columns", "spectra")
+_METHOD = Choice(*METHODS)
 
 Dims = Annotated[int | None, Option("directions to project to; default: up to 4", Number(1, 32))]
 Power = Annotated[float, Option("1 to 1.5 seeks clusters, and 4 outliers", Number(1, 4.0, "P"))]
 Sphere = Annotated[bool | None, Option("equalise the spreads first; default: unless power is 2")]
-Normalise = Annotated[str | None, Option("each column, or each row as a spectrum", _NORMALISATION)]
 
 
 @dataclass(eq=False)
@@ -24,7 +23,6 @@ class ProjectionParameters(Training):
     _: KW_ONLY
     power: Power = DEFAULT_POWER
     sphere: Sphere = None
-    normalise: Normalise = None
     rate: Annotated[float | None, Option("default: from the power", Number(1e-5, 0.1, "RATE"))] = (
         None
     )

@@ -72,7 +72,7 @@ def _with_rows(entry: Entry, folder: Path) -> tuple[Entry, Any]:
         table = read_table(source, entry.label)
     except InputError as error:
         return replace(entry, error=str(error)), None
-    return entry, (table.features.to_numpy(), table.labels, table.specimens)
+    return entry, (table.features, table.labels, table.specimens)
 
 
 def _judged(entry: Entry, rows: Any, settings: SurveySettings, device: str | Device) -> Entry:

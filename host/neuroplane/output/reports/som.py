@@ -52,7 +52,7 @@ def report(result: MapResult) -> Report:
         Section("Convergence", "errors", pictures.errors_figure(result.maps, result.rows)),
     ]
     if (projection := model.projection_) is not None:
-        projected = {projection.method: projection.project(table.features.to_numpy())}
+        projected = {projection.method: projection.project(model.normalised(table.features))}
         sections.append(Section("The projection", "projection", matrices_figure(projected, groups)))
 
     rows = shown_rows(groups, affordable_rows(table, 1))
