@@ -1,14 +1,22 @@
 """Columns in their own units, to and from the words that devices train on."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from neuroplane_reference.formats import Floats, Indices, Words, quantise, to_float
 
+from .sentinels import sentinels_beyond, without_sentinels
+from .warping import Warp
+
 # A value this many times the bulk's spread away from the bulk does not get to set the scale.
-_WILD_SPREADS = 20
+# After a warp, only one that is about a million times too large is still as far away as this.
+_WILD_SPREADS, _WILD_WARPED_SPREADS = 20, 4
+# A normal column of a million rows has 4.
+_HEAVINESS = 5
+# A standardised column's span is this many deviations each way, and the margin as many again.
+_DEVIATIONS, _ROOM = 1.8, 1.1
 _CELLS_AT_A_TIME = 1 << 20
 
 
@@ -25,19 +33,32 @@ def filled(values: Floats, fill: Floats) -> Floats:
     return np.where(missing, fill, values) if missing.any() else values
 
 
-def _tame_limits(column: Floats) -> tuple[float, float]:
+def _tame_limits(column: Floats, spreads: float = _WILD_SPREADS) -> tuple[float, float]:
     for ends in (max(1, len(column) // 100), 1) if len(column) >= 8 else ():
         low, high = np.partition(column, [ends, -1 - ends])[[ends, -1 - ends]]
         if high > low:
-            return low - _WILD_SPREADS * (high - low), high + _WILD_SPREADS * (high - low)
+            return low - spreads * (high - low), high + spreads * (high - low)
     return -np.inf, np.inf
+
+
+def _range_within(column: Floats, low: float, high: float) -> tuple[float, float]:
+    tame = column[(column >= low) & (column <= high)]
+    return tame.min(), tame.max()
 
 
 def tame_range(column: Floats) -> tuple[float, float]:
     """The lowest and highest value, but for wild ones, which would flatten all the others."""
-    low, high = _tame_limits(column)
-    tame = column[(column >= low) & (column <= high)]
-    return tame.min(), tame.max()
+    return _range_within(column, *_tame_limits(column))
+
+
+def tame_ranges(values: Floats, warp: Warp | None) -> Floats:
+    """The same for each column, in its own units, shaped (2, columns). A warp tames far values."""
+    if warp is None:
+        return np.array([tame_range(column) for column in values.T]).T
+    spreads = np.where(warp.spread > 0, _WILD_WARPED_SPREADS, _WILD_SPREADS)
+    limits = [_tame_limits(*each) for each in zip(warp(values).T, spreads, strict=True)]
+    lows, highs = warp.inverse(np.array(limits).T)
+    return np.array([_range_within(*each) for each in zip(values.T, lows, highs, strict=True)]).T
 
 
 def wild_cells(values: Floats) -> np.ndarray:
@@ -47,41 +68,82 @@ def wild_cells(values: Floats) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Maps each column's `low`..`high` to `span`, and a constant column to the middle of it.
+    """Fills gaps, warps heavy tails, and maps each column's `window` to `span` in a straight line.
 
-    Columns come out in an order that their contents decide, so that the order in which a file
-    happens to list them does not change a result.
+    A constant column goes to its middle. Columns come out in an order that their contents decide,
+    so that the order in which a file happens to list them does not change a result.
     """
 
     low: Floats
     high: Floats
+    """The range of the training rows, in the columns' own units."""
     fill: Floats
     span: tuple[float, float]
     order: Indices
+    warp: Warp | None = None
+    standard_window: Floats | None = None
+    fills_sentinels: bool = False
 
     @classmethod
-    def fit(cls, values: Floats, span: tuple[float, float], shared: bool = False) -> "Scaling":
-        """With `shared`, all columns get one scale, which keeps distances in proportion."""
-        fill = column_medians(values)
-        complete = filled(values, fill)
-        low, high = np.array([tame_range(column) for column in complete.T]).T
+    def fit(
+        cls,
+        values: Floats,
+        span: tuple[float, float],
+        shared: bool = False,
+        warp: bool = True,
+        standardise: bool = False,
+    ) -> "Scaling":
+        """With `shared`, all columns get one straight scale, which keeps distances in proportion.
+
+        With `standardise`, they get one mean and deviation, as far as twice the span allows.
+        """
+        known = without_sentinels(values)
+        fill = column_medians(known)
+        complete = filled(known, fill)
+        bend = Warp.fit(complete, _HEAVINESS) if warp and not shared else None
+        low, high = tame_ranges(complete, bend)
         if shared:
             middle, half = (low + high) / 2, (high - low).max() / 2
             low, high = middle - half, middle + half
-        unordered = cls(low, high, fill, span, np.arange(len(fill)))
-        contents = [column.tobytes() for column in unordered.words(values).T]
-        return cls(
-            low, high, fill, span, np.array(sorted(unordered.order, key=contents.__getitem__))
-        )
+        scaling = cls(low, high, fill, span, np.arange(len(fill)), bend, fills_sentinels=True)
+        if standardise:
+            warped = scaling._warped(np.clip(complete, low, high))
+            # Sorted, so that not even the last bit depends on the order of the rows.
+            warped.sort(axis=0)
+            mean = warped.mean(axis=0)
+            farthest = np.abs(scaling.window - mean).max(axis=0)
+            half = np.maximum(_DEVIATIONS * warped.std(axis=0), _ROOM * farthest / 2) * (high > low)
+            scaling = replace(scaling, standard_window=np.array([mean - half, mean + half]))
+        contents = [column.tobytes() for column in scaling.words(values).T]
+        return replace(scaling, order=np.array(sorted(scaling.order, key=contents.__getitem__)))
+
+    def _warped(self, values: Floats) -> Floats:
+        return values if self.warp is None else self.warp(values)
+
+    def _unwarped(self, warped: Floats) -> Floats:
+        return warped if self.warp is None else self.warp.inverse(warped)
 
     @property
-    def _gain(self) -> Floats:
-        width = self.high - self.low
+    def window(self) -> Floats:
+        """The warped values that go to the ends of the span, shaped (2, columns)."""
+        if self.standard_window is not None:
+            return self.standard_window
+        return self._warped(np.array([self.low, self.high]))
+
+    @property
+    def gain(self) -> Floats:
+        width = np.ptp(self.window, axis=0)
         return np.divide(self.span[1] - self.span[0], width, np.zeros_like(width), where=width > 0)
 
+    def cleaned(self, values: Floats) -> Floats:
+        """In their own units, with gaps and sentinels filled."""
+        if self.fills_sentinels and (codes := sentinels_beyond(values, self.low, self.high)).any():
+            values = np.where(codes, np.nan, values)
+        return filled(values, self.fill)
+
     def scaled(self, values: Floats) -> Floats:
-        offsets = filled(values, self.fill) - (self.low + self.high) / 2
-        return np.asarray((offsets * self._gain + sum(self.span) / 2)[:, self.order])
+        offsets = self._warped(self.cleaned(values)) - self.window.sum(axis=0) / 2
+        return np.asarray((offsets * self.gain + sum(self.span) / 2)[:, self.order])
 
     def words(self, values: Floats, margin: float = 0.0) -> Words:
         """Clipped to the span, widened by `margin` at both ends."""
@@ -98,13 +160,18 @@ class Scaling:
         shares = (to_float(words)[..., np.argsort(self.order)] - self.span[0]) / (
             self.span[1] - self.span[0]
         )
-        return np.asarray(self.low + shares * (self.high - self.low))
+        low, high = self.window
+        return self._unwarped(low + shares * (high - low))
 
     def clipped(self, values: Floats, margin: float) -> np.ndarray:
         """Which cells `words` would clip. A constant column ignores its values altogether."""
-        slack = margin / (self.span[1] - self.span[0]) * (self.high - self.low)
-        return np.asarray((values < self.low - slack) | (values > self.high + slack))
+        low, high = self.window
+        slack = margin / (self.span[1] - self.span[0]) * (high - low)
+        low, high = self._unwarped(np.array([low - slack, high + slack]))
+        values = self.cleaned(values)
+        return np.asarray((values < np.fmin(low, self.low)) | (values > np.fmax(high, self.high)))
 
     def outside(self, values: Floats) -> np.ndarray:
         """Which rows have a value beyond the range that was fitted."""
+        values = self.cleaned(values)
         return np.asarray(((values < self.low) | (values > self.high)).any(axis=1))

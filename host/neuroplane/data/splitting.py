@@ -1,4 +1,6 @@
-"""Sets rows aside for testing, without letting twins end up on both sides."""
+"""Sets rows aside for testing, without letting duplicates end up on both sides."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,8 @@ from scipy.sparse.csgraph import connected_components
 
 from neuroplane_reference.formats import Floats, Indices
 from neuroplane_reference.sampling import seeded_bytes
+
+_TIMES_CHANCE, _MANY_COPIES = 50, 10
 
 
 def seeded_order(seed: int, purpose: str, count: int) -> Indices:
@@ -33,11 +37,43 @@ def fair_sample(count: int, codes: Indices) -> Indices:
     return np.sort(shuffled[(rows < count) | (place_in_class < share)])
 
 
-def row_groups(values: Floats, specimens: np.ndarray | None = None) -> Indices:
-    """Numbers the groups of rows that are identical or share a specimen, as they first appear."""
+def _variables(values: Floats) -> Iterator[Indices]:
+    """Each column's levels, numbered. Neighbouring 0/1 columns that exclude each other are one."""
+    block = np.zeros(len(values), np.int64)
+    for level, column in enumerate(values.T, 1):
+        if not ((ones := column == 1) | (column == 0) | np.isnan(column)).all():
+            yield pd.factorize(column, use_na_sentinel=False)[0]
+            continue
+        if block[ones].any():
+            yield block
+            block = np.zeros_like(block)
+        block[ones] = level
+    yield block
+
+
+def _duplicates(values: Floats) -> Indices:
+    """Numbers the rows. Equal ones share a number, unless chance would have made them equal."""
     # Adding zero makes -0.0 and 0.0 the same.
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(values + 0.0), index=False)
-    groups = pd.factorize(hashes)[0]
+    values = values + 0.0
+    rows = len(values)
+    patterns = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(values), index=False))[0]
+    copies = np.bincount(patterns)[patterns]
+    if copies.max() == 1:
+        return np.asarray(patterns)
+    expected = np.full(rows, float(rows))
+    for levels in _variables(values):
+        counts = np.bincount(levels)
+        # A row's own copies must not make its values look common.
+        usual = np.minimum(counts[levels], rows / np.count_nonzero(counts))
+        expected *= np.maximum(counts[levels] - copies, usual) / rows
+    # Columns that depend on each other make a common row look unlikely, but nobody copies so many.
+    copied = (copies - 1 > _TIMES_CHANCE * expected) & (copies <= max(_MANY_COPIES, rows / 20))
+    return np.asarray(pd.factorize(np.where(copied, patterns, rows + np.arange(rows)))[0])
+
+
+def row_groups(values: Floats, specimens: np.ndarray | None = None) -> Indices:
+    """Numbers the groups of rows that are duplicates or share a specimen, as they first appear."""
+    groups = _duplicates(values)
     if specimens is not None:
         specimen = pd.factorize(np.asarray(specimens))[0]
         known, first = specimen >= 0, groups.max() + 1
@@ -67,3 +103,17 @@ def holdout_mask(
     for stratum in np.setdiff1d(strata[aside], strata[~aside]):
         aside &= groups != groups[(strata == stratum).argmax()]
     return aside
+
+
+def fold_numbers(
+    groups: Indices, strata: Indices, folds: int, seed: int, purpose: str = "folds"
+) -> Indices:
+    """For each row. Whole groups are dealt out, stratum by stratum; few groups give fewer folds."""
+    _, first_rows, group_of_row, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    # Groups of like size are dealt one after another, which keeps the folds alike in size.
+    keys = seeded_order(seed, purpose, len(sizes)), -np.log2(sizes).astype(int), strata[first_rows]
+    numbers = np.empty(len(sizes), np.int64)
+    numbers[np.lexsort(keys)] = np.arange(len(sizes)) % folds
+    return numbers[group_of_row]

@@ -37,6 +37,7 @@ _TYPES = {
     "Trial": ".views.verdicts:HoldoutScore",
     "Curve": ".views.readability.curve:Curve",
     "Scaling": "..data.scaling:Scaling",
+    "Warp": "..data.warping:Warp",
     "Reading": "..data.tables.reading:Reading",
     "Feature": "..data.tables.features:Feature",
 }

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from neuroplane.data.scaling import wild_cells
+from neuroplane.data.sentinels import sentinel_cells
 from neuroplane.wording import count, listing, shortened
 
 from .features import CATEGORY, NUMBER
@@ -82,8 +83,14 @@ def _gaps(table: "Table") -> Iterator[str]:
 def _wild(table: "Table") -> Iterator[str]:
     numbers = [table.features[[f.column for f in table.encoding if f.kind == NUMBER]]]
     numeric = pd.concat([*numbers, table.targets.select_dtypes(float)], axis=1)
-    if numeric.size and (wild := wild_cells(numeric.to_numpy())).any():
-        yield f"Far beyond the rest of their column: {name_cells(table, list(numeric), wild)}."
+    if not numeric.size:
+        return
+    names, values = list(numeric), numeric.to_numpy()
+    if (codes := sentinel_cells(values)).any():
+        yield f"Taken as codes for a missing value: {name_cells(table, names, codes)}."
+        values = np.where(codes, np.nan, values)
+    if (wild := wild_cells(values)).any():
+        yield f"Far beyond the rest of their column: {name_cells(table, names, wild)}."
 
 
 def summary(table: "Table") -> list[str]:
