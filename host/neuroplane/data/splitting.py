@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from neuroplane_reference.formats import Floats, Indices
 from neuroplane_reference.sampling import seeded_bytes
 
-_TIMES_CHANCE, _MANY_COPIES = 50, 10
+_FEW_LEVELS, _TIMES_CHANCE, _MANY_COPIES = 40, 50, 10
 
 
 def seeded_order(seed: int, purpose: str, count: int) -> Indices:
@@ -51,6 +51,20 @@ def _variables(values: Floats) -> Iterator[Indices]:
     yield block
 
 
+def _expected_copies(values: Floats, copies: Indices) -> Floats:
+    """Of each row, by chance. 0 if any column is a measurement, and not a few levels."""
+    rows = len(values)
+    if any(len(pd.unique(column)) > _FEW_LEVELS for column in values.T):
+        return np.zeros(rows)
+    expected = np.full(rows, float(rows))
+    for levels in _variables(values):
+        counts = np.bincount(levels)
+        # A row's own copies must not make its values look common.
+        usual = np.minimum(counts[levels], rows / np.count_nonzero(counts))
+        expected *= np.maximum(counts[levels] - copies, usual) / rows
+    return expected
+
+
 def _duplicates(values: Floats) -> Indices:
     """Numbers the rows. Equal ones share a number, unless chance would have made them equal."""
     # Adding zero makes -0.0 and 0.0 the same.
@@ -60,12 +74,7 @@ def _duplicates(values: Floats) -> Indices:
     copies = np.bincount(patterns)[patterns]
     if copies.max() == 1:
         return np.asarray(patterns)
-    expected = np.full(rows, float(rows))
-    for levels in _variables(values):
-        counts = np.bincount(levels)
-        # A row's own copies must not make its values look common.
-        usual = np.minimum(counts[levels], rows / np.count_nonzero(counts))
-        expected *= np.maximum(counts[levels] - copies, usual) / rows
+    expected = _expected_copies(values, copies)
     # Columns that depend on each other make a common row look unlikely, but nobody copies so many.
     copied = (copies - 1 > _TIMES_CHANCE * expected) & (copies <= max(_MANY_COPIES, rows / 20))
     return np.asarray(pd.factorize(np.where(copied, patterns, rows + np.arange(rows)))[0])
