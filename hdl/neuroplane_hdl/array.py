@@ -13,6 +13,7 @@ from .geometry import Geometry, bits_for
 from .instructions import WORD, Target
 from .pipeline import delayed, register, saturated
 from .primitives import Primitives
+from .scalar import candidate_layout
 from .tile import Tile, broadcast
 from .timing import Latencies
 
@@ -29,9 +30,12 @@ class TileArray(wiring.Component):
     """`result` ORs the selected tiles' results, and `total` adds all the tiles' sums.
 
     `nearest` is the position of the nearest unit so far, and `winner` the one that tiles are given.
+    With `measuring`, `distance` is that unit's sum, which started from HALF.
     """
 
-    def __init__(self, geometry: Geometry, primitives: Primitives) -> None:
+    def __init__(self, geometry: Geometry, primitives: Primitives, measuring: bool = False) -> None:
+        self._measuring = measuring
+        distance = Out(candidate_layout(geometry)["distance"].width)
         self._latencies = Latencies(geometry)
         self._tiles = [Tile(geometry, primitives) for _ in range(geometry.tiles)]
         super().__init__(
@@ -43,6 +47,7 @@ class TileArray(wiring.Component):
                 "nearest": Out(WORD_BITS),
                 "winner": In(WORD_BITS),
                 "total": Out(WORD),
+                **({"distance": distance} if measuring else {}),
             }
         )
 
@@ -71,6 +76,8 @@ class TileArray(wiring.Component):
             self.result.eq(result),
             self.result_valid.eq(delayed(m, asked, "asked", self._latencies.result)),
         ]
+        if self._measuring:
+            m.d.comb += self.distance.eq(nearest[WORD_BITS:])
         if len(self._tiles) > 1:
             m.d.comb += self.total.eq(self._total(m))
         return m

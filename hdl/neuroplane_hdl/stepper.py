@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Const, Module, Signal
+from amaranth.hdl import Cat, Const, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -19,6 +19,14 @@ STEP_CYCLE_BITS = 20
 MOST_FROZEN_STEPS = 2
 # The cycles of a step that pass outside its timer.
 _OVERHEAD = 3
+
+
+def dither_word(key: Value, extra_fraction_bits: Value) -> Value:
+    dithers = {
+        extra: Cat(Const(0, MAX_EXTRA_FRACTION_BITS - extra), Const(1), key[-DITHER_BITS - extra :])
+        for extra in range(MAX_EXTRA_FRACTION_BITS + 1)
+    }
+    return choose(extra_fraction_bits, dithers)
 
 
 class Stepper(wiring.Component):
@@ -78,17 +86,11 @@ class Stepper(wiring.Component):
             with m.State("RUN"), m.If(timer_ends):
                 m.next = "WAIT"
 
-        dithers = {
-            extra: Cat(
-                Const(0, MAX_EXTRA_FRACTION_BITS - extra), Const(1), key[-DITHER_BITS - extra :]
-            )
-            for extra in range(MAX_EXTRA_FRACTION_BITS + 1)
-        }
         m.d.comb += self.advance.eq(delayed(m, self.start, "starting", START_LATENCY))
         with m.If(self.advance):
             m.d.sync += [
                 steps_left.eq(steps_left - 1),
-                self.dither.eq(choose(extra_fraction_bits, dithers)),
+                self.dither.eq(dither_word(key, extra_fraction_bits)),
                 key.eq(key + KEY_INCREMENT),
                 self.learning.eq(~frozen[0]),
                 frozen.eq(frozen >> 1),

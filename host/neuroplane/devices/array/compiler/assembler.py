@@ -81,7 +81,7 @@ class Assembler:
         With an update, `operands` are the sample's. With `over_tiles`, all tiles' sums are added.
         """
         if update is not None and self.geometry.compact:
-            self._update(matrix, update)
+            self.update(matrix, update)
             update = None
         for row, first, lanes in matrix.passes():
             task, walked, fields = self._task(), operands, {"product": product, "clear": 1}
@@ -123,7 +123,7 @@ class Assembler:
             count = min(high, columns) - low
             self._take_sums(task, ready, count, finish.piece(low, count), over_tiles, chained=1)
         if inputs is not None and self.geometry.compact:
-            self._update(matrix, Update(errors, inputs))
+            self.update(matrix, Update(errors, inputs))
 
     def move_and_search(self, passes: list[tuple[Matrix, Span]], finishes: list[Scalar]) -> None:
         """A map's step. Each pass's pulls lie in the lanes' memory, at its span's address.
@@ -131,10 +131,9 @@ class Assembler:
         Steps are made of the words that the instruction before a MOVE walks past as it ends. So
         fused passes follow without a gap, with their spans as far apart as they are in time.
         """
-        lead, lanes = self.latencies.step_lead, self.geometry.lanes
+        lanes = self.geometry.lanes
         if self.geometry.compact:
-            for matrix, pulls in passes:
-                self._move(self._task(), 0, matrix, pulls, max(matrix.columns, lanes - lead))
+            self.move(passes)
             for (matrix, _), finish in zip(passes, finishes, strict=True):
                 self.accumulate(Product.DISTANCE, matrix, Span(0, matrix.columns, False), finish)
             return
@@ -152,16 +151,22 @@ class Assembler:
         winner = scalar(source=Source.SHARED, shared=Shared.WINNER, target=Target.RESULTS)
         self._scalar(task, MIN_PERIOD, 1, winner)
 
-    def _task(self) -> Task:
-        self.tasks.append(Task())
-        return self.tasks[-1]
+    def move(self, passes: list[tuple[Matrix, Span]]) -> None:
+        """In passes of its own, as compact lanes need."""
+        least = self.geometry.lanes - self.latencies.step_lead
+        for matrix, pulls in passes:
+            self._move(self._task(), 0, matrix, pulls, max(matrix.columns, least))
 
-    def _update(self, matrix: Matrix, update: Update) -> None:
+    def update(self, matrix: Matrix, update: Update) -> None:
         """In passes of its own, as compact lanes need."""
         for row, first, lanes in matrix.passes():
             task = self._task()
             self._load(task, 0, update.errors.piece(first, lanes), steps=True)
             self._lanes(task, 0, row, matrix.columns, update.operands, change=Change.UPDATE)
+
+    def _task(self) -> Task:
+        self.tasks.append(Task())
+        return self.tasks[-1]
 
     def _move(
         self, task: Task, offset: int, matrix: Matrix, pulls: Span, cycles: int, **fields: Any

@@ -43,7 +43,7 @@ _MOST_INPUTS = MOST_FULL_TERMS * (-WORD_MIN // OPERAND_MAX) - 1
 Sizes = tuple[int, ...]
 
 
-def _zero(span: Span) -> Scalar:
+def zero(span: Span) -> Scalar:
     return scalar(write=span, source=Source.SHARED, subtract=1)
 
 
@@ -55,9 +55,7 @@ def _finish(network: Network, is_output: bool) -> dict[str, Any]:
     return {"finish": Finish.RELU if network.activation.rectified else Finish.TABLE}
 
 
-def _forward(
-    code: Assembler, network: Network, layers: list[Layer], learning: bool = False
-) -> None:
+def forward(code: Assembler, network: Network, layers: list[Layer], learning: bool = False) -> None:
     for depth, layer in enumerate(layers, 1):
         finish = scalar(write=layer.outputs, **_finish(network, depth == len(network.sizes) - 1))
         update = Update(layer.errors, layer.operands) if learning and depth == 1 else None
@@ -65,7 +63,7 @@ def _forward(
         code.accumulate(Product.DOT, layer.matrix, layer.operands, finish, update, over_tiles)
         if layer is not layers[-1]:
             for tiles, span in layer.padding(code.geometry.tiles):
-                code.in_tiles(tiles, span.count, _zero(span))
+                code.in_tiles(tiles, span.count, zero(span))
 
 
 def _residuals(code: Assembler, layer: Layer, row_words: int, **function: Any) -> None:
@@ -83,9 +81,24 @@ def _residuals(code: Assembler, layer: Layer, row_words: int, **function: Any) -
         code.in_tiles(range(tile, tile + 1), share.count, residual)
 
 
-def _scale(code: Assembler, span: Span, shared: Any, sample: Span | None = None) -> None:
+def scale(code: Assembler, span: Span, shared: Any, sample: Span | None = None) -> None:
     scaled = scalar(span, span, sample, source=Source.MEMORY, factor=Factor.SHARED, shared=shared)
     code.elementwise(span.count, scaled)
+
+
+def output_deltas(code: Assembler, network: Network, layer: Layer, row_words: int) -> None:
+    factor = Factor.HALF if network.cross_entropy else Factor.DERIVATIVE
+    _residuals(
+        code, layer, row_words, gain=1, factor=Factor.ONE if network.linear_output else factor
+    )
+
+
+def backward(code: Assembler, layers: list[Layer]) -> None:
+    """From the last layer's errors to the first's. It updates all layers but the first."""
+    for layer, below in pairwise(layers[::-1]):
+        delta = scalar(below.outputs, below.errors, factor=Factor.DERIVATIVE)
+        columns, over_tiles = below.outputs.count, layer.deal == Deal.NEURONS
+        code.transposed(layer.matrix, columns, layer.errors, delta, layer.operands, over_tiles)
 
 
 def _word_address(span: Span, plan: Plan) -> int:
@@ -97,25 +110,18 @@ def _learn(
     code: Assembler, plan: Plan, job: NetworkJob, network: Network, row_words: int
 ) -> Indices:
     layers = allocate(code, network.sizes, plan)
-    for layer, below in pairwise(layers[::-1]):
-        delta = scalar(below.outputs, below.errors, factor=Factor.DERIVATIVE)
-        columns, over_tiles = below.outputs.count, layer.deal == Deal.NEURONS
-        code.transposed(layer.matrix, columns, layer.errors, delta, layer.operands, over_tiles)
-    _forward(code, network, layers, learning=True)
-
-    factor = Factor.HALF if network.cross_entropy else Factor.DERIVATIVE
-    _residuals(
-        code, layers[-1], row_words, gain=1, factor=Factor.ONE if network.linear_output else factor
-    )
+    backward(code, layers)
+    forward(code, network, layers, learning=True)
+    output_deltas(code, network, layers[-1], row_words)
     errors, addresses = layers[-1].errors, weight_addresses(code, layers)
     extra = Span(row_words, 1, local=False)
     if job.row_weights is not None:
-        _scale(code, errors, Shared.SAMPLE_WORD, extra)
+        scale(code, errors, Shared.SAMPLE_WORD, extra)
         extra = extra.piece(1, 1)
     if job.row_folds is not None:
         skipped = code.span(1)
         other_fold = scalar(skipped, sample=extra, source=Source.MEMORY, subtract=1)
-        code.where_zero(other_fold, errors.count, _zero(errors))
+        code.where_zero(other_fold, errors.count, zero(errors))
         addresses = np.append(addresses, _word_address(skipped, plan))
     return addresses
 
@@ -127,11 +133,11 @@ def _score(
     zeros = code.constant_matrix(np.zeros((1, network.sizes[-1]), np.int16))
     ones = code.constant_matrix(np.full((1, 2), ONE, np.int16))
     layers = allocate(code, network.sizes, plan)
-    _forward(code, network, layers)
+    forward(code, network, layers)
     _residuals(code, layers[-1], row_words)
     errors, terms = layers[-1].errors, code.span(2)
     squares, accumulator = terms.pieces(1)
-    _scale(code, errors, Shared.SCHEDULE)
+    scale(code, errors, Shared.SCHEDULE)
     origin, over_tiles = replace(zeros, columns=errors.count), plan[-1] == Deal.NEURONS
     code.accumulate(Product.DISTANCE, origin, errors, scalar(write=squares), over_tiles=over_tiles)
     code.accumulate(Product.DOT, ones, terms, scalar(write=accumulator))
@@ -141,7 +147,7 @@ def _score(
 def _infer(code: Assembler, plan: Plan, network: Network) -> Indices:
     """Every tile holds the same whole layers, since the results of all tiles are merged."""
     layers = allocate(code, network.sizes[: len(plan) + 1], plan)
-    _forward(code, network, layers)
+    forward(code, network, layers)
     last = layers[-1]
     put_out = scalar(last.outputs, source=Source.MEMORY, target=Target.RESULTS)
     if last.deal == Deal.NEURONS:
@@ -211,7 +217,7 @@ def _too_large(job: NetworkJob, geometry: Geometry) -> CapacityError:
     )
 
 
-def _tables(network: Network) -> dict[int, Words]:
+def activation_tables(network: Network) -> dict[int, Words]:
     return {
         everywhere(Space.VALUE_TABLE): network.activation.values,
         everywhere(Space.DERIVATIVE_TABLE): network.activation.derivatives,
@@ -228,7 +234,7 @@ def compile_network(job: NetworkJob, restarts: int, geometry: Geometry) -> Progr
         raise _too_large(job, geometry)
     return link(
         min(placements, key=cycles) if len(placements) > 1 else placements[0],
-        _tables(job.network) | schedule_load(job.schedule.log_rates, job.schedule.rates),
+        activation_tables(job.network) | schedule_load(job.schedule.log_rates, job.schedule.rates),
         lateness=0 if isinstance(job, ScoreJob) else 1,
         extra_columns=_extra_columns(job),
     )
@@ -242,4 +248,6 @@ def compile_forward(network: Network, layer: int, geometry: Geometry) -> Program
     )
     if placement is None or sizes[-1] > geometry.transfer_words:
         raise CapacityError(f"a {_name(sizes)} network does not fit this device. {NO_LIMIT}")
-    return link(Placement(placement.code, placement.weight_addresses[:1]), _tables(network))
+    return link(
+        Placement(placement.code, placement.weight_addresses[:1]), activation_tables(network)
+    )

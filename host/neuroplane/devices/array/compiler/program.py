@@ -23,7 +23,7 @@ from neuroplane_reference.grid import Grid
 
 from .assembler import Assembler
 from .operands import Span, scalar
-from .scheduler import LANES, SCALAR, schedule_tasks
+from .scheduler import LANES, SCALAR, ScheduledStep, schedule_tasks
 
 # The most products of any two words whose sum is certain to fit a lane's accumulator.
 MOST_FULL_TERMS = (2 ** (SUM_BITS - 1) - 1) // (WORD_MIN * WORD_MIN)
@@ -56,13 +56,13 @@ class Placement:
     weight_addresses: Indices
 
 
-def fits(assembler: Assembler, row_words: int) -> bool:
+def fits(assembler: Assembler, row_words: int, phases: int = 1) -> bool:
     geometry = assembler.geometry
     reservations = [each for task in assembler.tasks for each in task.reservations]
     cycles = [each.cycles for each in reservations if each.instruction is not None]
     engines = Counter(each.resource for each in reservations)
     # Idle instructions bridge the gaps, which are no longer than everything else together.
-    idle = 2 + (sum(cycles) + 2 * SCALAR_LATENCY * len(cycles)) // MAX_COUNT
+    idle = 2 * phases + (sum(cycles) + 2 * SCALAR_LATENCY * len(cycles)) // MAX_COUNT
     return (
         assembler.rows_used <= geometry.lane_depth
         and assembler.words_used <= geometry.tile_depth
@@ -80,7 +80,7 @@ def schedule_load(log_rates: Words, shared_words: Words) -> dict[int, Words]:
     return {wire.address(Space.SCHEDULE): np.stack([log_rates, shared_words], axis=1)}
 
 
-def _constants(assembler: Assembler) -> dict[int, Words]:
+def constants(assembler: Assembler) -> dict[int, Words]:
     loads = {}
     if assembler.words:
         low, tiles = min(assembler.words), assembler.geometry.tiles
@@ -94,9 +94,14 @@ def _constants(assembler: Assembler) -> dict[int, Words]:
 
 
 def link(placement: Placement, tables: dict[int, Words], **fields: Any) -> Program:
-    geometry = placement.code.geometry
     scheduled = schedule_tasks(placement.code.tasks)
-    loads = tables | _constants(placement.code)
+    loads = tables | constants(placement.code) | machine_code(scheduled, placement.code.geometry)
+    step_cycles = max(scheduled.cycles, wire.MIN_STEP_CYCLES)
+    return Program(loads, step_cycles, placement.weight_addresses, **fields)
+
+
+def machine_code(scheduled: ScheduledStep, geometry: Geometry) -> dict[int, Words]:
+    loads = {}
     for engine, space, layout in (
         (LANES, Space.LANE_PROGRAM, lane_instruction(geometry)),
         (SCALAR, Space.SCALAR_PROGRAM, scalar_instruction(geometry)),
@@ -106,8 +111,7 @@ def link(placement: Placement, tables: dict[int, Words], **fields: Any) -> Progr
             for instruction in scheduled.instructions[engine]
         )
         loads[wire.address(space)] = np.frombuffer(code, "<i2")
-    step_cycles = max(scheduled.cycles, wire.MIN_STEP_CYCLES)
-    return Program(loads, step_cycles, placement.weight_addresses, **fields)
+    return loads
 
 
 def interleaved(

@@ -198,7 +198,17 @@ def schedule_tasks(tasks: list[Task]) -> ScheduledStep:
 
     The longest chain goes first. A short program is then improved by annealing that order.
     """
-    starts, cycles = _annealed(tasks)
+    return _scheduled(tasks, *_annealed(tasks))
+
+
+def schedule_phases(first: list[Task], gap: int, second: list[Task]) -> tuple[ScheduledStep, int]:
+    """`second` begins `gap` cycles after `first` has ended. Also gives the cycles of `first`."""
+    (early, cycles), (late, more) = _annealed(first), _annealed(second)
+    starts = [*early, *(cycles + gap + start for start in late)]
+    return _scheduled(first + second, starts, cycles + gap + more), cycles
+
+
+def _scheduled(tasks: list[Task], starts: list[int], cycles: int) -> ScheduledStep:
     placed: dict[str, list[tuple[int, Fields]]] = {LANES: [], SCALAR: []}
     for task, start in zip(tasks, starts, strict=True):
         for reservation in task.reservations:
