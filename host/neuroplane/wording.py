@@ -1,5 +1,6 @@
 """Small pieces of the sentences that users read."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -21,3 +22,11 @@ def printable(text: object) -> str:
 def shortened(text: object, most: int = 32) -> str:
     text = printable(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def figure(value: float, span: float = math.inf) -> str:
+    """With four digits, or as many more as tell apart the values of a range `span` wide."""
+    if not value or not math.isfinite(value):
+        return f"{value + 0.0:g}"
+    scale = min(abs(value), span or math.inf)
+    return f"{round(float(value), max(3 - math.floor(math.log10(scale)), 0)):.15g}"

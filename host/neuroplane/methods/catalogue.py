@@ -44,7 +44,7 @@ _METHODS = (
     Method(
         "segments",
         SegmentsSettings,
-        "Circle segments: find the rows within limits",
+        "Circle segments: find the best settings within limits",
         ("targets", *_FEATURES),
     ),
     Method(

@@ -7,7 +7,9 @@ from nicegui import run, ui
 
 from neuroplane.methods.analysis import analyse
 from neuroplane.methods.segments.analysis import SegmentsResult
+from neuroplane.options import as_tuple
 from neuroplane.output.pictures.segments import segments_figure
+from neuroplane.wording import figure
 
 from .widgets import command_box, picture, rendered, rows_table, show
 
@@ -16,12 +18,12 @@ def limits_explorer(first: SegmentsResult) -> None:
     sliders: dict[str, Any] = {}
 
     def wanted() -> list[str]:
-        texts = []
+        texts = list(as_tuple(first.settings.where))
         for name, slider in sliders.items():
             low, high = slider.value["min"], slider.value["max"]
             step = slider.props["step"]
-            texts += [f"{name}>={low:.6g}"] * (low > slider.props["min"] + step / 2)
-            texts += [f"{name}<={high:.6g}"] * (high < slider.props["max"] - step / 2)
+            texts += [f"{name}>={figure(low, step)}"] * (low > slider.props["min"] + step / 2)
+            texts += [f"{name}<={figure(high, step)}"] * (high < slider.props["max"] - step / 2)
         return texts
 
     async def update() -> None:
@@ -30,6 +32,9 @@ def limits_explorer(first: SegmentsResult) -> None:
         assert isinstance(result, SegmentsResult)
         below.clear()
         with below:
+            with ui.column().classes("findings gap-1"):
+                for finding in result.findings:
+                    ui.label(finding)
             rows_table(result.frames["feasible"], "feasible row", "feasible.csv")
             command_box(result.command)
         source = await run.io_bound(rendered, lambda: segments_figure(result))
@@ -37,8 +42,8 @@ def limits_explorer(first: SegmentsResult) -> None:
             show(circles, source)
 
     with ui.row().classes("w-full gap-x-10"):
-        for name in first.table.targets:
-            low, high = float(first.columns[name].min()), float(first.columns[name].max())
+        for name in first.found.responses:
+            low, high = map(float, first.found.columns[name].agg(["min", "max"]))
             with ui.column().classes("w-64 gap-0"):
                 ui.label(f"Limits on {name}")
                 slider = ui.range(

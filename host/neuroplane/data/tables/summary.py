@@ -74,7 +74,8 @@ def _gaps(table: "Table") -> Iterator[str]:
             spelt
         )
         cells = count(int(missing.sum()), "missing cell")
-        yield f"{cells}{words}, filled with training rows' medians."
+        fate = "filled with training rows' medians" if table.fills_gaps else "left empty"
+        yield f"{cells}{words}, {fate}."
         if len(blank := np.flatnonzero(missing.all(axis=1))):
             place = table.columns.layout.body.place(blank[0])
             yield f"{count(len(blank), 'row')} without any feature's value, the first on {place}."

@@ -33,6 +33,8 @@ class Table:
     """As they were asked for."""
     for_model: object = None
     """The saved model whose encoding this is, for new rows."""
+    fills_gaps: bool = True
+    """Whether the method that it was read for does."""
 
     def __len__(self) -> int:
         return len(self.features)

@@ -1,7 +1,6 @@
-"""Circle segments, and the overlaid contour plot."""
+"""Circle segments."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,20 +9,21 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from threadpoolctl import threadpool_limits
 
 from neuroplane.data.names import find_name
+from neuroplane.errors import InputError
 from neuroplane.methods.segments.analysis import SegmentsResult
-from neuroplane.methods.segments.limits import Limit, check_wedges, meeting, parse_limits
+from neuroplane.methods.segments.limits import Limit, meeting, parse_limits
+from neuroplane.wording import figure
 from neuroplane_reference.formats import Floats
 
-from .style import COLOURS, INK, given_or_current, legend_beside, panels, text
+from .style import given_or_current, panels, text
+
+MOST_WEDGES = 60
 
 _PIXELS, _RINGS, _HOLE = 640, 280, 0.04
 _MET, _NOT_MET = "#D55E00", "#E4E7EA"
-_CONTOUR_POINTS = 200
 
 
 def _rings(values: Floats) -> Floats:
@@ -86,15 +86,17 @@ def draw_segments(
     colours = colormaps["viridis"](_rings(shares))
     shown = table.iloc[rows]
     labels = [
-        f"{text(name, 20)}\n{shown[name].min():.4g} to {shown[name].max():.4g}" for name in table
+        f"{text(name, 20)}\n"
+        + " to ".join(
+            figure(end, high[name] - low[name]) for end in shown[name].agg(["min", "max"])
+        )
+        for name in table
     ]
     for wedge, name in enumerate(table):
         if own := [limit for limit in limits if limit.column == name]:
             met = _rings(meeting(own, shown)[:, None].astype(float))
             colours[:, wedge] = met * to_rgba(_MET) + (1 - met) * to_rgba(_NOT_MET)
-            labels[wedge] = "\n".join(
-                [text(name, 20), *(f"{each.relation} {each.value:g}" for each in own)]
-            )
+            labels[wedge] = "\n".join([text(name, 20), *(each.bound for each in own)])
     _draw_wedges(ax, colours, labels)
 
 
@@ -114,7 +116,8 @@ def circle_segments(
     A column with a limit in `where` shows whether it is met, and the feasible rows come first.
     """
     ax, table = given_or_current(ax), table.rename(columns=str).astype(float)
-    check_wedges(table)
+    if table.shape[1] > MOST_WEDGES:
+        raise InputError(f"a circle has at most {MOST_WEDGES} segments, got {table.shape[1]:,}")
     limits = parse_limits(where, list(table))
     draw_segments(
         ax,
@@ -125,10 +128,16 @@ def circle_segments(
     return ax
 
 
+def _wedges(result: SegmentsResult) -> pd.DataFrame:
+    """Of too many columns: the sorted one, the limited ones, the responses, and then the first."""
+    table, limited = result.found.columns, [limit.column for limit in result.found.aim.limits]
+    wanted = list(dict.fromkeys([result.sort, *limited, *result.found.responses, *table]))
+    return table.loc[:, table.columns.isin(wanted[:MOST_WEDGES])]
+
+
 def segments_figure(result: SegmentsResult) -> Figure:
-    table, sort, limits = result.columns, result.sort, result.limits
-    descending, zoom = result.settings.descending, result.settings.zoom
-    feasible = meeting(limits, table)
+    table, sort, limits = _wedges(result), result.sort, result.found.aim.limits
+    descending, zoom, feasible = result.descending, result.settings.zoom, result.found.feasible
     limited = sorted_rows(table, sort, descending, feasible)
     views: list[tuple[str, pd.DataFrame, list[Limit]]] = [
         (f"Sorted by {text(sort)}, from the centre", sorted_rows(table, sort, descending), [])
@@ -139,20 +148,18 @@ def segments_figure(result: SegmentsResult) -> Figure:
     if central:
         views.append((f"Zoom: the {central:,} rows at the centre", limited[:central], []))
     margin = 0.9 if table.shape[1] > 12 else 0.3
-    figure, axes = panels(
+    page, axes = panels(
         len(views),
         3,
         (3.6, 3.6),
         (2.3, 0.55),
         top=margin,
-        left=-1.1,
-        right=-1.1,
+        left=-0.9,
+        right=-0.9,
         bottom=margin + 0.4,
     )
-    key = figure.add_axes(
-        (0.5 - 1.2 / figure.get_figwidth(), 0.055, 2.4 / figure.get_figwidth(), 0.018)
-    )
-    figure.colorbar(ScalarMappable(cmap="viridis"), key, orientation="horizontal").set_ticks(
+    key = page.add_axes((0.5 - 1.2 / page.get_figwidth(), 0.055, 2.4 / page.get_figwidth(), 0.018))
+    page.colorbar(ScalarMappable(cmap="viridis"), key, orientation="horizontal").set_ticks(
         [0, 1], labels=["lowest", "highest"]
     )
     if limits:
@@ -161,45 +168,4 @@ def segments_figure(result: SegmentsResult) -> Figure:
     for ax, (title, rows, own_limits) in zip(axes, views, strict=True):
         draw_segments(ax, table, rows, own_limits)
         ax.set_title(title, pad=75 if table.shape[1] > 12 else 36, fontweight="bold")
-    return figure
-
-
-def contour_figure(table: pd.DataFrame, factors: list[str], limits: list[Limit]) -> Figure:
-    """Responses are interpolated between the rows, so the region is as exact as they are dense."""
-    from scipy.interpolate import LinearNDInterpolator
-
-    known = table.dropna()
-    known = known.iloc[:: len(known) // 20_000 + 1]
-    low, span = known[factors].min().to_numpy(), np.ptp(known[factors].to_numpy(), axis=0)
-    x, y = np.meshgrid(*np.linspace(low, low + span, _CONTOUR_POINTS).T)
-    # Each triangle is a tiny LAPACK call, whose threads would only wait for each other.
-    with threadpool_limits(1):
-        values = LinearNDInterpolator(known[factors].to_numpy(), known.to_numpy(), rescale=True)(
-            x, y
-        )
-    surface = pd.DataFrame(values.reshape(x.size, -1), columns=known.columns)
-
-    figure, (ax,) = panels(1, 1, (4.8, 4), (0.8, 0.5), right=1.9)
-    ax.contourf(x, y, meeting(limits, surface).reshape(x.shape), [0.5, 1.5], colors=["#CFE6C9"])
-    handles: list[Patch | Line2D] = [Patch(color="#CFE6C9")]
-    for index, limit in enumerate(limits):
-        style: dict[str, Any] = {
-            "color": COLOURS[index % len(COLOURS)],
-            "linestyle": ("-", "--", "-.", ":")[index % 4],
-        }
-        heights = surface[limit.column].to_numpy().reshape(x.shape)
-        ax.contour(
-            x, y, heights, [limit.value], colors=[style["color"]], linestyles=[style["linestyle"]]
-        )
-        handles.append(Line2D([], [], color=style["color"], linestyle=style["linestyle"]))
-    if len(known) <= 2000:
-        met = meeting(limits, known)
-        ax.plot(*known[factors][met].to_numpy().T, "o", color=INK, markersize=3.5, clip_on=False)
-        ax.plot(
-            *known[factors][~met].to_numpy().T, ".", color="#AAAAAA", markersize=3, clip_on=False
-        )
-    legend_beside(
-        ax, zip(["feasible", *(text(limit, 34) for limit in limits)], handles, strict=True)
-    )
-    ax.set(xlabel=text(factors[0]), ylabel=text(factors[1]), title="Where all the limits hold")
-    return figure
+    return page

@@ -1,31 +1,42 @@
 """The report of circle segments."""
 
-import pandas as pd
-
 from neuroplane.methods.segments.analysis import SegmentsResult
 from neuroplane.output.page.report import Report, Section
-from neuroplane.output.pictures.segments import contour_figure, segments_figure
-from neuroplane.wording import count
+from neuroplane.output.pictures.contours import contour_figure
+from neuroplane.output.pictures.segments import MOST_WEDGES, segments_figure
+from neuroplane.wording import count, figure
 
 _MOST_LISTED = 200
 
 
-def _spans_a_plane(factors: pd.DataFrame) -> bool:
-    if factors.shape[1] != 2 or len(factors) < 3 or not (factors.std() > 0).all():
-        return False
-    return bool(abs(factors.corr().iloc[0, 1]) < 0.999999)
+def _cell(value: str | float, span: float) -> str:
+    return value if isinstance(value, str) else figure(value, span / 100).replace("nan", "")
+
+
+def _choice(result: SegmentsResult, kind: str, row: int) -> Section:
+    found = result.found
+    settings = zip(found.factors, found.settings[row], strict=True)
+    rows = [(factor.name, factor.text(value), "") for factor, value in settings]
+    for name in found.responses:
+        basis = f"predicted; {result.quality[name].phrase}" if result.quality else "measured"
+        rows.append((name, found.text(name, row), basis))
+    return Section(f"The {kind} setting", columns=("column", "value", ""), rows=rows)
 
 
 def report(result: SegmentsResult) -> Report:
-    sections = [Section("Circle segments", "segments", segments_figure(result))]
-    if result.limits:
-        if _spans_a_plane(result.columns.dropna()[result.factors]):
-            figure = contour_figure(result.columns, result.factors, result.limits)
-            sections.append(Section("Overlaid contours", "contour", figure))
+    found = result.found
+    sections = [_choice(result, *found.choice)] if found.choice else []
+    columns = found.columns.shape[1]
+    text = f"{MOST_WEDGES} of the {columns:,} columns are drawn." * (columns > MOST_WEDGES)
+    sections.append(Section("Circle segments", "segments", segments_figure(result), text))
+    if contours := contour_figure(result):
+        sections.append(Section("Overlaid contours", "contour", contours))
+    if found.aim.limits:
         feasible = result.frames["feasible"]
+        spans = (found.columns.max() - found.columns.min()).reindex(feasible.columns, fill_value=1)
         rows = [
-            [cell if isinstance(cell, str) else f"{cell:.7g}" for cell in row]
-            for row in feasible.to_numpy()[:_MOST_LISTED]
+            [_cell(value, span) for value, span in zip(row, spans, strict=True)]
+            for row in feasible.head(_MOST_LISTED).to_numpy()
         ]
         text = f"feasible.csv has all {count(len(feasible), 'row')}."
         sections.append(Section("Feasible rows", text=text, columns=list(feasible), rows=rows))

@@ -1,0 +1,45 @@
+"""How good the model behind a search is."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from neuroplane.data.names import loosely
+from neuroplane.data.sentinels import without_sentinels
+from neuroplane.data.tables import Table
+from neuroplane.methods.models.scores import r_squared
+
+_UNKNOWN = "it kept no score, and this file has no measured values to judge it by", None, None
+
+
+@dataclass(frozen=True)
+class Quality:
+    """For one response."""
+
+    phrase: str
+    r2: float | None
+    rmse: float | None
+    learnt_range: tuple[float, float]
+
+
+def _on_the_file(model: Any, table: Table, name: str) -> tuple[str, float | None, float | None]:
+    """For a model that kept no score. It may have learnt from these very rows."""
+    found = [column for column in table.columns.names if loosely(column) == loosely(name)]
+    if not found or (numbers := table.columns[found[0]].numbers()) is None:
+        return _UNKNOWN
+    actual = without_sentinels(numbers.values[:, None])[:, 0]
+    known = ~np.isnan(actual)
+    predicted = model.predict_frame(model.as_fitted(table.features))[name].to_numpy()[known]
+    if not known.any() or (r2 := r_squared(actual[known], predicted)) is None:
+        return _UNKNOWN
+    return (
+        f"R² {r2:.3f} on this file's rows, which flatters it if it learnt from them",
+        r2,
+        float(np.sqrt(np.mean((actual[known] - predicted) ** 2))),
+    )
+
+
+def qualities(model: Any, table: Table, responses: list[str]) -> dict[str, Quality]:
+    ranges = {output.name: (output.low, output.high) for output in model.outputs_}
+    return {name: Quality(*_on_the_file(model, table, name), ranges[name]) for name in responses}
