@@ -10,9 +10,10 @@ from scipy.linalg import subspace_angles
 from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
 
-from neuroplane import Projection, SelfOrganizingMap, read_table
+from neuroplane import Projection, SelfOrganizingMap, SomSettings, analyse, read_table
 from neuroplane.data.examples import example_table
-from neuroplane.methods.maps.replicates import agreement, nearest_is_replicate
+from neuroplane.methods.maps.replicates import agreement
+from neuroplane.methods.projections.neighbours import nearest_is_alike
 from neuroplane_reference.grid import Grid
 
 RANDOM = np.random.default_rng(0)
@@ -49,7 +50,15 @@ def test_exports_pictures_and_winners_agree(cli):
     table.to_csv("wine.csv", index=False)
     output = cli("som", "wine.csv", "--grid", "4x9")
     points, codebook, units = output.csv(), output.csv("codebook"), output.csv("units")
-    assert list(points) == ["row", "unit_row", "unit_col"]
+    assert list(points) == [
+        "row",
+        "unit_row",
+        "unit_col",
+        "cluster",
+        "distance",
+        "oddness",
+        "outlier",
+    ]
     assert (points.unit_row.max(), points.unit_col.max()) == (3, 8)
     assert (codebook["constant"] == 3.5).all() and not codebook.isna().any(axis=None)
     values = table.drop(columns=["class", "constant"])
@@ -157,25 +166,30 @@ def test_replicate_agreement():
     found = agreement(specimens, np.array([1, 2, 1, 2, 3, 3]), np.array([0.1, 0, 0.1, 0.2, 0.1, 0]))
     assert found.table.to_numpy().tolist() == [["a", 3, 1, 2], ["b", 2, 3, 1]]
     assert (found.outliers.tolist(), found.together) == ([1, 3], 0.25)
-    assert nearest_is_replicate(specimens, np.array([[0], [1], [3], [10], [20], [21.0]])) == 0.6
+    assert nearest_is_alike(specimens, np.array([[0], [1], [3], [10], [20], [21.0]])) == 0.6
 
 
-@pytest.mark.parametrize("name", ["meat", "olive_oil", "wine"])
-def test_spectra_go_through_the_three_steps(cli, data, name):
-    path = data / "spectra" / f"{name}_ftir.csv"
-    output = cli(
-        "som",
-        path,
-        "--reduce",
-        "cmlhl",
-        "--specimen",
-        "specimen",
-        "--grid",
-        "40x40",
-        "--epochs",
-        100,
-    )
-    replicates, result = output.csv("replicates"), output.result
+def test_a_table_without_replicates_claims_nothing_about_them(tmp_path):
+    table = example_table("iris").assign(specimen=[f"s{n}" for n in range(150)])
+    table.to_csv(tmp_path / "iris.csv", index=False)
+    result = analyse(read_table(tmp_path / "iris.csv", specimen="specimen"), SomSettings(epochs=2))
+    assert result.record["replicates"]["no projection"]["same_cluster"] is None
+    assert [line for line in result.findings if "replicate" in line] == [
+        "No specimen has two rows, so there are no replicates to compare."
+    ]
+
+
+@pytest.mark.parametrize(("name", "share"), [("meat", 0.4), ("olive_oil", 0.4), ("wine", 0.85)])
+def test_cmlhl_keeps_replicates_together(data, name, share):
+    settings = SomSettings(reduce="cmlhl", epochs=5, compare=False)
+    result = analyse(data / "spectra" / f"{name}_ftir.csv", settings).record
+    assert result["replicates"]["CMLHL"]["nearest_is_replicate"] >= share
+
+
+def test_spectra_go_through_the_three_steps(cli, data):
+    path = data / "spectra" / "olive_oil_ftir.csv"
+    output = cli("som", path, "--reduce", "cmlhl", "--grid", "40x40", "--epochs", 100)
+    replicates, result, points = output.csv("replicates"), output.result, output.csv()
     assert replicates["replicates"].sum() - replicates["in_cluster"].sum() == len(
         result["outliers"]
     )
@@ -184,7 +198,5 @@ def test_spectra_go_through_the_three_steps(cli, data, name):
         each["same_cluster"] > each["same_cluster_by_chance"]
         for each in result["replicates"].values()
     )
-    pd.testing.assert_frame_equal(
-        cli("predict", output.folder, path).csv()[["row", "unit_row", "unit_col", "name"]],
-        output.csv(),
-    )
+    assert "<th>CMLHL</th><th>no projection</th>" in output.text("report.html")
+    pd.testing.assert_frame_equal(cli("predict", output.folder, path).csv()[list(points)], points)

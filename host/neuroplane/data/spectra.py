@@ -6,6 +6,7 @@ import numpy as np
 
 from neuroplane_reference.formats import Floats
 
+from .sentinels import sentinel_cells
 from .tables.numbers import parse
 
 _FEWEST_CHANNELS = 30
@@ -35,7 +36,7 @@ def standard_normal_variate(spectra: Floats) -> Floats:
 def normalised_spectra(spectra: Floats) -> Floats:
     """What every method does to spectra first. A gap is bridged from the channels beside it."""
     spectra, channels = spectra.copy(), np.arange(spectra.shape[1])
-    missing = np.isnan(spectra)
+    missing = np.isnan(spectra) | sentinel_cells(spectra.T).T
     for row in np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1)):
         known = ~missing[row]
         spectra[row] = np.interp(channels, channels[known], spectra[row, known])

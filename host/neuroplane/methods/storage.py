@@ -38,6 +38,7 @@ _TYPES = {
     "Curve": ".views.readability.curve:Curve",
     "Scaling": "..data.scaling:Scaling",
     "Warp": "..data.warping:Warp",
+    "Subspace": ".outliers.subspace:Subspace",
     "Reading": "..data.tables.reading:Reading",
     "Feature": "..data.tables.features:Feature",
 }
@@ -67,7 +68,7 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         if not isinstance(value.random_state, Integral):
             parameters["random_state"] = getattr(value, "seed_", None)
         names = *_COMMON_ATTRIBUTES, *value.saved_attributes
-        fitted = {name: getattr(value, name) for name in names if hasattr(value, name)}
+        fitted = {name: getattr(value, name) for name in names if name in vars(value)}
         return {"type": type(value).__name__, "fields": each(parameters), "fitted": each(fitted)}
     if is_dataclass(value):
         kind, parts = type(value).__name__, {f.name: getattr(value, f.name) for f in fields(value)}
@@ -90,7 +91,9 @@ def _decode(value: Any, arrays: Any) -> Any:
     parts = {_IN_CODE.get(n, n): _decode(part, arrays) for n, part in value["fields"].items()}
     made = getattr(import_module(module, __package__), kind)(**parts)
     if isinstance(made, Estimator) and value["fitted"]:
-        for name in {*made.saved_attributes, *value["fitted"].keys() & _COMMON_ATTRIBUTES}:
+        # An attribute that format 1 lacks has a default in its class.
+        needed = {name for name in made.saved_attributes if not hasattr(type(made), name)}
+        for name in needed | value["fitted"].keys() & {*made.saved_attributes, *_COMMON_ATTRIBUTES}:
             setattr(made, name, _decode(value["fitted"][name], arrays))
     return made
 

@@ -1,6 +1,6 @@
 """The self-organising map as a scikit-learn estimator."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -9,17 +9,23 @@ from sklearn.utils.validation import check_is_fitted
 
 from neuroplane.data.scaling import Scaling, filled
 from neuroplane.data.spectra import standard_normal_variate
+from neuroplane.data.splitting import row_groups
 from neuroplane.devices import using
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
+from neuroplane.methods.outliers.limits import independent, isolated, verdicts
+from neuroplane.methods.outliers.reasons import cell_reasons, odd_rows_finding, subspace_reasons
+from neuroplane.methods.outliers.subspace import Subspace
 from neuroplane.methods.projections.estimator import Projection
 from neuroplane.methods.training import Trainer
 from neuroplane.options import Number, as_tuple
 from neuroplane.wording import count
-from neuroplane_reference.formats import MAX_STAGES, Floats, Indices, Words, to_float
+from neuroplane_reference.formats import MAP_MAX, MAX_STAGES, ONE, Floats, Indices, Words, to_float
 from neuroplane_reference.grid import Grid
 
 from . import measures
+from .clusters import cluster_units
+from .limit import NO_LIMIT, squared_limit, stretching_cells
 from .plan import Plan, default_steps
 from .search import Search
 from .settings import MAX_UNITS, MapParameters
@@ -28,6 +34,7 @@ from .start import default_shape, pca_start, random_start
 MAX_WEIGHTS = 50_000_000
 
 _PARTIAL_RATE_SHARE = 0.1
+_GROSS_ODDNESS = 1.5
 
 
 @with_parameters
@@ -38,53 +45,53 @@ class SelfOrganizingMap(
 
     `init` may also be a codebook in the columns' own units, and `reduce` a Projection.
     After `fit`: `codebook_` (rows, columns, features), `winners_`, `hits_`, `u_matrix_`,
-    `clusters_`, `quantization_error_`, `topographic_error_`, `radius_` and `history_`.
+    `clusters_`, `quantization_error_`, `topographic_error_`, `radius_`, `limit_` and `history_`.
     Units are numbered row by row.
     """
 
     clip_margin = 1.0
     saved_attributes = (
         *("scaling_", "projection_", "map_scaling_", "grid_", "words_", "radius_"),
-        *("hits_", "clusters_", "steps_"),
+        *("hits_", "clusters_", "steps_", "squared_limit_", "subspace_"),
     )
+    # Format 1 has neither. An annotation would make them parameters.
+    squared_limit_ = cast(int | None, None)
+    """A row whose words differ from its winner's by a greater sum of squares is an outlier."""
+    subspace_ = cast(Subspace | None, None)
+    """Judges spectra, and what a projection leaves out."""
     _n_features_out = 2
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Rows that share a value of `groups`, such as a specimen, are replicates."""
         values = self._begin_fit(X)
+        groups = independent(row_groups(values, groups))
         with self._trainer() as trainer:
-            self.scaling_ = self.map_scaling_ = Scaling.fit(values, (0, 1))
-            self.projection_ = self._fitted_projection(trainer, values)
-            if self.projection_ is not None or self.normalisation_ == "spectra":
-                self.map_scaling_ = Scaling.fit(self._mapped(values), (0, 1), shared=True)
-            rows = self.map_scaling_.words(self._mapped(values))
-            self.grid_ = self._checked_grid(rows)
-            steps = (
-                default_steps(rows, self.grid_) if self.epochs is None else self.epochs * len(rows)
-            )
-            search = Search(trainer, rows, self.grid_, self.neighbourhood, self.seed_)
-            if self.radius is None and steps >= 4 * MAX_STAGES:
-                search.descend(self.rate, self._start(rows), steps, may_repeat=self.epochs is None)
-            else:
-                widest = max(1, self.grid_.rows / 2, self.grid_.columns / 2)
-                radii = (widest, 1) if self.radius is None else as_tuple(self.radius)
-                stages = min(MAX_STAGES, max(1, steps))
-                plan = Plan.straight(self.rate, (radii[0], radii[-1]), stages)
-                search.run(plan, self._start(rows), steps)
-            self.steps_ = 0
-            self._keep(search, values)
+            good = self._prepare(trainer, values, groups)
+            judged = self._words(values)
+            rows, groups = np.clip(judged[good], 0, MAP_MAX), groups[good]
+            self.grid_, self.steps_ = self._checked_grid(rows), 0
+            search = Search(trainer, rows, judged, self.grid_, self.neighbourhood, self.seed_)
+            self._train(search)
+            self._keep(search)
+        trained = self.grid_, self.words_, rows, self.winners_[good], groups
+        self.clusters_ = cluster_units(*trained, self.clusters).reshape(self._shape)
+        self.squared_limit_ = squared_limit(*trained[1:], plain=self._plain)
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """The first call fits. Each later one is a gentle epoch at the map's final radius."""
+        """The first call fits. Each later one is a gentle epoch at the map's final radius.
+
+        The units keep their clusters, and the map its limit.
+        """
         if not hasattr(self, "words_"):
             return self.fit(X)
-        values = self._begin_fit(X, reset=False, fewest=1)
+        judged = self._words(self._begin_fit(X, reset=False, fewest=1))
+        rows, seed = np.clip(judged, 0, MAP_MAX), self.seed_ + self.steps_
         plan = Plan.straight(self.rate * _PARTIAL_RATE_SHARE, (self.radius_, self.radius_), 1)
         with self._trainer() as trainer:
-            rows = self.map_scaling_.words(self._mapped(values))
-            search = Search(trainer, rows, self.grid_, self.neighbourhood, self.seed_ + self.steps_)
+            search = Search(trainer, rows, judged, self.grid_, self.neighbourhood, seed)
             search.run(plan, self.words_, len(rows))
-            self._keep(search, values)
+            self._keep(search)
         return self
 
     def predict(self, X: Any) -> Indices:
@@ -98,17 +105,26 @@ class SelfOrganizingMap(
         winners = self.predict(X)
         return np.asarray(measures.positions(self.grid_, winners), float)
 
-    def predict_frame(self, X: Any) -> pd.DataFrame:
-        """Each row's winner, with its cluster and the distance to it."""
-        winners = self.predict(X)
-        return measures.positions(self.grid_, winners).assign(
-            cluster=self.clusters_.ravel()[winners],
-            distance=measures.distances_to(self.words_, self.words_of(X), winners),
+    def predict_frame(self, X: Any, winners: Indices | None = None) -> pd.DataFrame:
+        """Each row's winner, its cluster, the distance to it, and the columns of `outliers`."""
+        values = self._new_values(X)
+        winners = self.predict(X) if winners is None else winners
+        distances = measures.distances_to(self.words_, self._words(values), winners)
+        frame = measures.positions(self.grid_, winners).assign(
+            cluster=self.clusters_.ravel()[winners], distance=distances
         )
+        return frame.join(self._verdicts(values, winners, distances))
+
+    def outliers(self, X: Any) -> pd.DataFrame:
+        """Each row's `oddness`, whether that makes it an `outlier`, and the `reason`."""
+        return self.predict_frame(X).filter(["oddness", "outlier", "reason"])
 
     def describe_predictions(self, predicted: pd.DataFrame) -> str:
-        error = predicted["distance"].mean()
-        return f"Mapped {count(len(predicted), 'row')}; quantisation error {error:.4f}."
+        return (
+            f"Mapped {count(len(predicted), 'row')}; quantisation error "
+            f"{predicted['distance'].mean():.4f} ({self.distance_units_}). "
+            f"{odd_rows_finding(predicted)}"
+        )
 
     def quantize(self, X: Any) -> Floats:
         """Each row's winner's codebook vector."""
@@ -154,8 +170,20 @@ class SelfOrganizingMap(
 
     def words_of(self, X: Any) -> Words:
         """The rows as the device sees them."""
-        values = self._new_values(X)
-        return self.map_scaling_.words(self._mapped(values), self.clip_margin)
+        return self._words(self._new_values(X))
+
+    @property
+    def limit_(self) -> float | None:
+        """The distance beyond which a row is an outlier. No row's distance is equal to it."""
+        if self.squared_limit_ is None or self.squared_limit_ == NO_LIMIT:
+            return None
+        return float(np.sqrt(self.squared_limit_ + 0.5) / ONE)
+
+    @property
+    def distance_units_(self) -> str:
+        if self.projection_ is not None:
+            return "the widest direction's range is 1"
+        return "the widest channel's range is 1" if self._spectra else "each column's range is 1"
 
     @property
     def codebook_(self) -> Floats:
@@ -174,6 +202,10 @@ class SelfOrganizingMap(
     @property
     def _shape(self) -> tuple[int, int]:
         return self.grid_.rows, self.grid_.columns
+
+    @property
+    def _plain(self) -> bool:
+        return self.reduce is None and self.normalisation_ != "spectra"
 
     @property
     def _spectra(self) -> bool:
@@ -200,15 +232,36 @@ class SelfOrganizingMap(
         Number(1, grid.units).check("clusters", self.clusters or 1)
         return grid
 
-    def _fitted_projection(self, trainer: Trainer, values: Floats) -> Projection | None:
-        if self.reduce is None:
-            return None
-        projection: Projection = (
-            Projection(self.reduce) if isinstance(self.reduce, str) else clone(self.reduce)
-        )
-        projection.set_params(random_state=self.seed_, normalise=self.normalisation_)
-        self.notes_ += projection.fit_with(trainer, values, self.normalisation_, self.seed_).notes_
-        return projection
+    def _prepare(self, trainer: Trainer, values: Floats, groups: Indices) -> np.ndarray:
+        """Fits all that comes before the map. Gives the rows to learn from: all but the odd ones.
+
+        A map would give an odd row a unit of its own, and then find nothing odd in rows like it.
+        """
+        self.projection_ = self.subspace_ = None
+        scaling = Scaling.fit(values, (0, 1), warp=False)
+        cleaned = scaling.cleaned(values)
+        if self._plain:
+            good = ~isolated(scaling.words(values, self.clip_margin), groups)
+            if (far := stretching_cells(cleaned, good)).any():
+                scaling = Scaling.fit(np.where(far, np.nan, values), (0, 1), warp=False)
+            self.scaling_ = self.map_scaling_ = scaling
+            return good
+        self.subspace_ = Subspace.fit(cleaned, groups, self.normalisation_ == "spectra")
+        # The subspace flags a slightly odd row whether the map has learnt it or not.
+        good = self.subspace_.oddness(cleaned) <= _GROSS_ODDNESS
+        self.scaling_ = Scaling.fit(values[good], (0, 1), warp=False)
+        if self.reduce is not None:
+            given = Projection(self.reduce) if isinstance(self.reduce, str) else clone(self.reduce)
+            given.set_params(random_state=self.seed_, normalise=self.normalisation_)
+            self.projection_ = given.fit_with(
+                trainer, values[good], self.normalisation_, self.seed_
+            )
+            self.notes_ += given.notes_
+        self.map_scaling_ = Scaling.fit(self._mapped(values[good]), (0, 1), shared=True)
+        return good
+
+    def _words(self, values: Floats) -> Words:
+        return self.map_scaling_.words(self._mapped(values), self.clip_margin)
 
     def _mapped(self, values: Floats) -> Floats:
         """What the map sees, before scaling."""
@@ -233,16 +286,46 @@ class SelfOrganizingMap(
             else random_start(rows, self.grid_, self.seed_)
         )
 
-    def _keep(self, search: Search, values: Floats) -> None:
+    def _train(self, search: Search) -> None:
+        rows = search.rows
+        steps = default_steps(rows, self.grid_) if self.epochs is None else self.epochs * len(rows)
+        if self.radius is None and steps >= 4 * MAX_STAGES:
+            search.descend(self.rate, self._start(rows), steps, may_repeat=self.epochs is None)
+            return
+        widest = max(1, self.grid_.rows / 2, self.grid_.columns / 2)
+        radii = (widest, 1) if self.radius is None else as_tuple(self.radius)
+        plan = Plan.straight(self.rate, (radii[0], radii[-1]), min(MAX_STAGES, max(1, steps)))
+        search.run(plan, self._start(rows), steps)
+
+    def _keep(self, search: Search) -> None:
         self.words_, self.radius_, self.history_ = search.best, search.radius, search.history
         self.steps_ += search.steps
         search.trainer.record(self.words_)
-        rows = self.map_scaling_.words(self._mapped(values), self.clip_margin)
-        self.winners_ = search.trainer.device.winners(self.grid_, self.words_, rows)
+        self.winners_ = search.trainer.device.winners(self.grid_, self.words_, search.judged)
         self.hits_ = np.bincount(self.winners_, minlength=self.grid_.units).reshape(self._shape)
         self.quantization_error_, self.topographic_error_ = measures.errors(
-            self.grid_, self.words_, rows
+            self.grid_, self.words_, search.judged
         )
-        self.clusters_ = measures.cluster_units(
-            self.grid_, self.words_, self.winners_, self.clusters
-        ).reshape(self._shape)
+
+    def _verdicts(self, values: Floats, winners: Indices, distances: Floats) -> pd.DataFrame:
+        if self.squared_limit_ is None:
+            return pd.DataFrame(index=range(len(values)))
+        mapped, scaling, distances = self._mapped(values), self.map_scaling_, distances.copy()
+        # However many columns there are, one cell that is far enough out makes its row odd.
+        far = np.flatnonzero(scaling.clipped(mapped, self.clip_margin).any(axis=1))
+        offsets = scaling.scaled(mapped[far]) - to_float(self.words_[winners[far]])
+        distances[far] = np.linalg.norm(offsets, axis=1)
+        oddness, cleaned, names = (
+            distances / (self.limit_ or np.inf),
+            self.scaling_.cleaned(values),
+            self._feature_names,
+        )
+        if self.subspace_ is not None:
+            odd = (oddness := np.maximum(oddness, self.subspace_.oddness(cleaned))) > 1
+            rows = names, values[odd], cleaned[odd]
+            return verdicts(oddness, subspace_reasons(self.subspace_, *rows, self._spectra))
+        odd = oddness > 1
+        expected = scaling.restored(self.words_[winners[odd]])
+        given = np.where(values[odd] == cleaned[odd], values[odd], np.nan)
+        blame = ((cleaned[odd] - expected) * scaling.gain) ** 2
+        return verdicts(oddness, cell_reasons(names, given, expected, blame))

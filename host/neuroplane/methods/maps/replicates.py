@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from neuroplane_reference.formats import Floats, Indices
 
@@ -15,8 +14,8 @@ class Agreement:
     """For each specimen: its replicates, its cluster, and how many of them fall in it."""
     outliers: Indices
     """The rows that fall outside their specimen's cluster."""
-    together: float
-    """The share of pairs of replicates that share a cluster."""
+    together: float | None
+    """The share of pairs of replicates that share a cluster, if there are any."""
     by_chance: float
     """The same for any two rows."""
 
@@ -44,17 +43,6 @@ def agreement(specimens: np.ndarray, clusters: Indices, distances: Floats) -> Ag
     return Agreement(
         table=table.rename_axis("specimen").reset_index(),
         outliers=rows.index[rows["cluster"] != rows["specimen"].map(home["cluster"])].to_numpy(),
-        together=_pairs(cells["size"]) / max(1, _pairs(replicates)),
+        together=_pairs(cells["size"]) / pairs if (pairs := _pairs(replicates)) else None,
         by_chance=_pairs(rows.groupby("cluster").size()) / max(1, len(rows) * (len(rows) - 1) // 2),
     )
-
-
-def nearest_is_replicate(specimens: np.ndarray, points: Floats) -> float | None:
-    """Of the rows that have a replicate, the share whose nearest other row is one."""
-    codes = pd.factorize(specimens)[0]
-    asked = np.flatnonzero((codes >= 0) & (np.bincount(codes + 1)[codes + 1] > 1))
-    if not len(asked):
-        return None
-    asked = asked[:: len(asked) // 5000 + 1]
-    first, second = KDTree(points).query(points[asked], 2)[1].T
-    return float((codes[np.where(first == asked, second, first)] == codes[asked]).mean())

@@ -25,6 +25,8 @@ _TOUCH_UPS, _TOUCH_UP_STEPS = 45, 1500
 class Search:
     trainer: Trainer
     rows: Words
+    judged: Words
+    """The rows that score a map: those that it learns from, and the odd ones."""
     grid: Grid
     shape: str
     seed: int
@@ -33,9 +35,11 @@ class Search:
     steps: int = 0
 
     def __post_init__(self) -> None:
-        self._scored = self.rows[subsample(_SCORED_ROWS, np.arange(len(self.rows)))]
+        self._scored = self.judged[subsample(_SCORED_ROWS, np.arange(len(self.judged)))]
         # On a sample of the rows, leave room for its error.
-        self._limit = MOST_TOPOGRAPHIC_ERROR * (1 if len(self._scored) == len(self.rows) else 0.85)
+        self._limit = MOST_TOPOGRAPHIC_ERROR * (
+            1 if len(self._scored) == len(self.judged) else 0.85
+        )
         self._merit = np.inf, np.inf
         self._scores: list[tuple[int, int, float, float, float]] = []
         self._runs = self._kept = 0

@@ -30,7 +30,9 @@ class MapParameters(Training):
     radius: Annotated[Any, Option("default: as far down as order allows", _RADII)] = None
     init: Annotated[Any, Option("the first codebook", _INIT)] = "pca"
     reduce: Annotated[Any, Option("project the rows first", _REDUCE)] = None
-    clusters: Annotated[int | None, Option("of units; default: the clearest", Number(1))] = None
+    clusters: Annotated[int | None, Option("default: the groups that the rows show", Number(1))] = (
+        None
+    )
     rate: Annotated[float, Option("at the start", Number(1e-4, 0.5, "RATE"))] = 0.4
 
 

@@ -1,17 +1,20 @@
 """CMLHL, MLHL and PCA as one scikit-learn transformer."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from neuroplane.data.principal import principal_axes
-from neuroplane.data.scaling import Scaling, filled
+from neuroplane.data.scaling import Scaling
 from neuroplane.data.spectra import standard_normal_variate
-from neuroplane.data.splitting import subsample
+from neuroplane.data.splitting import row_groups, subsample
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
+from neuroplane.methods.outliers.limits import independent, verdicts
+from neuroplane.methods.outliers.reasons import odd_rows_finding, subspace_reasons
+from neuroplane.methods.outliers.subspace import Subspace
 from neuroplane.methods.training import Trainer, falling_rates, saturation_notes
 from neuroplane.options import check
 from neuroplane.wording import count
@@ -44,24 +47,27 @@ class Projection(
     """
 
     clip_margin = 1.0
-    saved_attributes = ("scaling_", "spectra_", "mean_", "components_", "loadings_")
+    saved_attributes = ("scaling_", "spectra_", "mean_", "components_", "loadings_", "subspace_")
+    subspace_ = cast(Subspace | None, None)
+    """Judges which rows are odd. Format 1 has none."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Rows that share a value of `groups`, such as a specimen, do not vouch for each other."""
         values = self._begin_fit(X)
         with self._trainer() as trainer:
-            return self.fit_with(trainer, values, self.normalisation_, self.seed_)
+            self.fit_with(trainer, values, self.normalisation_, self.seed_)
+        groups = independent(row_groups(values, groups))
+        self.subspace_ = Subspace.fit(self.scaling_.cleaned(values), groups, self.spectra_)
+        return self
 
     def fit_with(self, trainer: Trainer, values: Floats, normalisation: str, seed: int) -> Self:
         """As a step of another estimator, which has checked `values` and opened the device."""
         check(self)
         self.n_features_in_, self.notes_, self.seed_ = values.shape[1], [], seed
         self.normalisation_, self.spectra_ = normalisation, normalisation == "spectra"
-        self.scaling_ = Scaling.fit(values, (0, 1))
+        self.scaling_ = Scaling.fit(values, (0, 1), warp=False)
         normal = self._normalised(values)
-        spread = normal.std(axis=0)
-        weights = (
-            np.ones_like(spread) if self.spectra_ else 1 / np.where(spread > 1e-12, spread, np.inf)
-        )
+        spread, weights = normal.std(axis=0), self._weights(normal)
 
         # With few rows for its columns, a table's small components are noise: sphering would
         # raise them to the level of the signal.
@@ -78,9 +84,10 @@ class Projection(
             self.components_ = basis[:dims]
             trainer.record(quantise(axes[:dims]))
         else:
-            sphere = self.power != 2 if self.sphere is None else self.sphere
+            sphere = self.power != 2 and not self.spectra_ if self.sphere is None else self.sphere
             basis = basis / np.maximum(spreads[:rank, None] if sphere else spreads[0], 1e-300)
-            self.components_ = self._learn(trainer, (normal - self.mean_) @ basis.T, dims) @ basis
+            rows = (normal - self.mean_) @ basis.T
+            self.components_ = self._learn(trainer, rows, dims, sphere) @ basis
         outputs = self.project(values)
         scale = np.outer(outputs.std(axis=0), spread) * len(values)
         self.loadings_ = outputs.T @ (normal - self.mean_) / np.where(scale > 0, scale, np.inf)
@@ -90,16 +97,31 @@ class Projection(
         return self.project(self._new_values(X))
 
     def predict_frame(self, X: Any) -> pd.DataFrame:
-        return pd.DataFrame(self.transform(X), columns=self.direction_names_)
+        return pd.DataFrame(self.transform(X), columns=self.direction_names_).join(self.outliers(X))
+
+    def outliers(self, X: Any) -> pd.DataFrame:
+        """Each row's `oddness`, whether that makes it an `outlier`, and the `reason`."""
+        values = self._new_values(X)
+        if self.subspace_ is None:
+            return pd.DataFrame(index=range(len(values)))
+        cleaned = self.scaling_.cleaned(values)
+        odd = (oddness := self.subspace_.oddness(cleaned)) > 1
+        rows = self._feature_names, values[odd], cleaned[odd]
+        return verdicts(oddness, subspace_reasons(self.subspace_, *rows, self.spectra_))
 
     def describe_predictions(self, predicted: pd.DataFrame) -> str:
-        return f"Projected {count(len(predicted), 'row')}."
+        return f"Projected {count(len(predicted), 'row')}. {odd_rows_finding(predicted)}"
 
     def clipped_cells(self, X: Any) -> np.ndarray:
         return super().clipped_cells(X) & (not self.spectra_)
 
     def project(self, values: Floats) -> Floats:
         return np.asarray((self._normalised(values) - self.mean_) @ self.components_.T)
+
+    def unprojected(self, values: Floats) -> Floats:
+        """The rows that the directions were sought in."""
+        normal = self._normalised(values)
+        return normal * self._weights(normal)
 
     def plot(self, X: Any, y: Any = None, ax: Any = None, dims: tuple[int, int] = (0, 1)) -> Any:
         """Draws the rows of `X` in two of the directions, by class. Returns the axes."""
@@ -117,14 +139,20 @@ class Projection(
 
     def _normalised(self, values: Floats) -> Floats:
         scaling = self.scaling_
-        complete = filled(values, scaling.fill)
+        complete = scaling.cleaned(values)
         if self.spectra_:
             # A format-1 model's spectra arrive as they were measured.
             return standard_normal_variate(complete)
         width = self.clip_margin * (scaling.high - scaling.low)
         return np.clip(complete, scaling.low - width, scaling.high + width)
 
-    def _learn(self, trainer: Trainer, rows: Floats, dims: int) -> Floats:
+    def _weights(self, normal: Floats) -> Floats:
+        spread = normal.std(axis=0)
+        return (
+            np.ones_like(spread) if self.spectra_ else 1 / np.where(spread > 1e-12, spread, np.inf)
+        )
+
+    def _learn(self, trainer: Trainer, rows: Floats, dims: int, sphered: bool) -> Floats:
         """The checkpoint with the most telling direction, and that direction first."""
         table, scale = power_law(self.power)
         steps = _STEPS if self.epochs is None else self.epochs * len(rows)
@@ -148,8 +176,9 @@ class Projection(
             seeded_words(job.seed, f"weights/{n}", dims * rows.shape[1], limit)
             for n in range(self.restarts or 1)
         ]
-        # Near a telling direction the rule's pull is weak, so the last weights may not be best.
-        checkpoints = 1 if self.power == 2 else _CHECKPOINTS
+        # On sphered rows the rule's pull is weak, so the last weights may not be best. On others
+        # it settles, and earlier weights are only unfinished.
+        checkpoints = _CHECKPOINTS if sphered and self.power != 2 else 1
         stops = [steps * (n + 1) // checkpoints for n in range(checkpoints)]
         kept = np.concatenate(
             list(trainer.checkpoints(job, np.stack(initial), stops, self.method.upper()))

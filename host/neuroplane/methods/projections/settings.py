@@ -13,7 +13,7 @@ _METHOD = Choice(*METHODS)
 
 Dims = Annotated[int | None, Option("directions to project to; default: up to 4", Number(1, 32))]
 Power = Annotated[float, Option("1 to 1.5 seeks clusters, and 4 outliers", Number(1, 4.0, "P"))]
-Sphere = Annotated[bool | None, Option("equalise the spreads first; default: unless power is 2")]
+Sphere = Annotated[bool | None, Option("equalise the spreads; default: not for spectra or power 2")]
 
 
 @dataclass(eq=False)

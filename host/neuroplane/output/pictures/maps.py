@@ -1,6 +1,7 @@
 """Pictures of self-organising maps."""
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -12,7 +13,7 @@ from neuroplane.methods.maps.estimator import SelfOrganizingMap
 from neuroplane_reference.formats import Indices, Words, to_float
 
 from .cells import cell_size, draw_borders, draw_cells, draw_majorities, draw_pies, draw_values
-from .scatter import Group, add_legend, draw_points, frame, legend_width, shown_rows
+from .scatter import Group, add_legend, draw_points, frame, legend_width, mark, shown_rows
 from .style import COLOURS, INK, bare, given_or_current, panels, text
 
 MOST_PLANES = 20
@@ -37,7 +38,7 @@ def draw_map(model: SelfOrganizingMap, kind: str, ax: Axes | None = None) -> Axe
         _draw_clusters(model, ax)
     elif kind == "u-matrix":
         draw_values(ax, model.grid_, model.u_matrix_, "Greys")
-        ax.set_title("U-matrix: dark ridges part the groups")
+        ax.set_title("U-matrix: the distance between neighbouring units")
     elif kind == "hits":
         draw_values(ax, model.grid_, model.hits_, "Blues")
         ax.set_title("Hits: the rows that each unit wins")
@@ -47,7 +48,9 @@ def draw_map(model: SelfOrganizingMap, kind: str, ax: Axes | None = None) -> Axe
     return ax
 
 
-def draw_classes(model: SelfOrganizingMap, winners: Indices, groups: list[Group], ax: Axes) -> None:
+def draw_classes(
+    model: SelfOrganizingMap, winners: Indices, odd: Indices, groups: list[Group], ax: Axes
+) -> None:
     draw_cells(ax, model.grid_, facecolors="white", edgecolors="#E2E5E8")
     if len(groups) <= len(COLOURS):
         draw_pies(ax, model.grid_, winners, groups)
@@ -55,18 +58,25 @@ def draw_classes(model: SelfOrganizingMap, winners: Indices, groups: list[Group]
     else:
         draw_majorities(ax, model.grid_, winners, groups, _PANEL_INCHES)
     draw_borders(ax, model.grid_, model.clusters_)
-    add_legend(ax, groups)
-    ax.set_title("Rows on the map, and the borders of clusters")
+    cross = mark("x", INK)
+    ax.plot(*model.grid_.coordinates[odd].T, linestyle="", marker="x", color=INK)
+    add_legend(ax, groups, {"has an odd row": cross} if len(odd) else None)
+    ax.set_title(
+        "Rows on the map" + ", and the borders of clusters" * int(model.clusters_.max() > 1)
+    )
 
 
-def map_figure(model: SelfOrganizingMap, winners: Indices, groups: list[Group]) -> Figure:
+def map_figure(model: SelfOrganizingMap, points: pd.DataFrame, groups: list[Group]) -> Figure:
+    """`points` are as `predict_frame` gives them."""
+    winners = (points["unit_row"] * model.grid_.columns + points["unit_col"]).to_numpy()
+    odd = winners[points["outlier"] == 1] if "outlier" in points else winners[:0]
     size = cell_size(model.grid_, _PANEL_INCHES)
     legend_height = 0.2 * min(len(groups), 24)
     figure, axes = panels(
         2, 2, (size[0], max(size[1], legend_height)), (1.15, 0.55), right=legend_width(groups) - 1
     )
     draw_map(model, "u-matrix", axes[0])
-    draw_classes(model, winners, groups, axes[1])
+    draw_classes(model, winners, np.unique(odd), groups, axes[1])
     for ax in axes:
         ax.set_anchor("N")
     return figure
@@ -112,13 +122,13 @@ def grid_figure(model: SelfOrganizingMap, rows: Words, groups: list[Group]) -> F
     return figure
 
 
-def errors_figure(models: dict[str, SelfOrganizingMap], rows: dict[str, Words]) -> Figure:
+def errors_figure(models: dict[str, SelfOrganizingMap], spreads: list[float]) -> Figure:
     """Maps of different spaces are compared by their error over the spread of their own rows."""
-    figure, axes = panels(2, 2, (3.8, 2.6), (0.75, 0.5))
-    for (name, model), colour in zip(models.items(), COLOURS, strict=False):
+    figure, axes = panels(2, 2, (3.8, 2.6), (0.8, 0.5))
+    for (name, model), spread, colour in zip(models.items(), spreads, COLOURS, strict=False):
         history = model.history_
         kept = history[history["kept"]].iloc[0]
-        scale = (np.sqrt(to_float(rows[name]).var(axis=0).sum()) or 1) if len(models) > 1 else 1
+        scale = spread if len(models) > 1 else 1
         for ax, column, unit in zip(
             axes, ("quantization_error", "topographic_error"), (scale, 1), strict=True
         ):
@@ -134,9 +144,10 @@ def errors_figure(models: dict[str, SelfOrganizingMap], rows: dict[str, Words]) 
                         label=label,
                     )
             ax.axhline(kept[column] / unit, color=colour, linestyle=":", linewidth=1.2)
-    relative = ", over the rows' spread" if len(models) > 1 else ""
-    for ax, title in zip(axes, (f"Quantisation error{relative}", "Topographic error"), strict=True):
-        ax.set(title=title, xlabel="samples (dotted: the map that is kept)")
+    units = "the rows' spread is 1" if len(models) > 1 else model.distance_units_
+    titles = {"Quantisation error": units, "Topographic error": "share of rows"}
+    for ax, (title, ylabel) in zip(axes, titles.items(), strict=True):
+        ax.set(title=title, ylabel=ylabel, xlabel="samples (dotted: the map that is kept)")
         ax.set_ylim(bottom=0)
         ax.locator_params(axis="x", nbins=5)
         ax.xaxis.set_major_formatter("{x:,.0f}")

@@ -13,6 +13,8 @@ from neuroplane.output.pictures.projections import matrices_figure
 from neuroplane.output.pictures.scatter import label_groups
 from neuroplane.output.pictures.views import draw_new_rows, main_page
 
+from .odd_rows import odd_rows_sections
+
 
 def _figure(result: PredictResult) -> Figure:
     predicted, groups = result.predicted, label_groups(result.table)
@@ -24,12 +26,16 @@ def _figure(result: PredictResult) -> Figure:
             )
             return figure
         case SelfOrganizingMap():
-            winners = predicted["unit_row"] * model.grid_.columns + predicted["unit_col"]
-            return map_figure(model, winners.to_numpy(), groups)
+            return map_figure(model, predicted, groups)
         case Projection():
-            return matrices_figure({model.method: predicted.to_numpy()}, groups)
+            return matrices_figure(
+                {model.method: predicted[model.direction_names_].to_numpy()}, groups
+            )
     return predictions_figure(predicted)
 
 
 def report(result: PredictResult) -> Report:
-    return Report("New rows", [Section("The new rows", "predict", _figure(result))])
+    sections = [Section("The new rows", "predict", _figure(result))]
+    if isinstance(result.estimator, SelfOrganizingMap | Projection):
+        sections += odd_rows_sections(result.predicted, result.table)
+    return Report("New rows", sections)

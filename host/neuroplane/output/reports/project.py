@@ -8,6 +8,20 @@ from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.projections import MOST_DIMS, loadings_figure, matrices_figure
 from neuroplane.output.pictures.scatter import label_groups, shown_rows
 
+from .comparison import comparison_section, neighbour_figures, share
+from .odd_rows import odd_rows_sections
+
+
+def _comparison(result: ProjectionResult) -> Section:
+    figures = {
+        name: {
+            "Variance kept": share(result.variance_kept.get(name.lower(), 1.0)),
+            **neighbour_figures(each),
+        }
+        for name, each in result.neighbours.items()
+    }
+    return comparison_section(figures)
+
 
 def report(result: ProjectionResult) -> Report:
     table, model, groups = result.table, result.estimator, label_groups(result.table)
@@ -20,6 +34,8 @@ def report(result: ProjectionResult) -> Report:
     loadings = loadings_figure(model.loadings_, list(table.features), model.spectra_, model.method)
     sections = [
         Section("Scatter matrices", "project", matrices_figure(result.projected, groups)),
+        _comparison(result),
+        *odd_rows_sections(result.verdicts, table),
         Section("Loadings", "loadings", loadings),
     ]
     return Report("Projections", sections, describe(table, rows, groups, tracks))

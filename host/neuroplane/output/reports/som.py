@@ -3,9 +3,7 @@
 import numpy as np
 
 from neuroplane.data.tables import Table
-from neuroplane.methods.maps.analysis import MapResult
-from neuroplane.methods.maps.estimator import SelfOrganizingMap
-from neuroplane.methods.maps.replicates import Agreement
+from neuroplane.methods.maps.analysis import Mapped, MapResult
 from neuroplane.output.page.explorer import Frame, Track, affordable_rows, describe
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures import maps as pictures
@@ -13,43 +11,76 @@ from neuroplane.output.pictures.projections import matrices_figure
 from neuroplane.output.pictures.scatter import label_groups, shown_rows
 from neuroplane.wording import count
 
-_MOST_LISTED = 500
+from .comparison import comparison_section, neighbour_figures, share
+from .odd_rows import MOST_LISTED, odd_rows_sections
 
 
-def _replicate_sections(
-    agreement: Agreement, model: SelfOrganizingMap, table: Table
-) -> list[Section]:
-    clusters = model.clusters_.ravel()[model.winners_]
-    outliers = [(table.name_of(row), clusters[row]) for row in agreement.outliers[:_MOST_LISTED]]
+def _clusters_section(result: MapResult) -> Section:
+    labelled = result.table.labels is not None
+    return Section(
+        "Clusters",
+        text="Each with the columns that set it apart: its mean against that of the other rows.",
+        columns=("cluster", "rows", "sets it apart", "classes")[: 3 + labelled],
+        rows=result.frames["clusters"].iloc[:MOST_LISTED, : 3 + labelled].to_numpy().tolist(),
+    )
+
+
+def _comparison(maps: dict[str, Mapped]) -> Section:
+    figures = {
+        name: {
+            "Clusters": str(each.model.clusters_.max()),
+            "Odd rows": str(each.points["outlier"].sum()),
+            "Quantisation error": f"{each.model.quantization_error_:.4f}",
+            "In units where": each.model.distance_units_,
+            "The same, over the rows' spread": share(each.model.quantization_error_ / each.spread),
+            "Topographic error, as a share of rows": share(each.model.topographic_error_),
+            **neighbour_figures(each.neighbours),
+        }
+        for name, each in maps.items()
+    }
+    return comparison_section(figures)
+
+
+def _replicate_sections(own: Mapped, table: Table) -> list[Section]:
+    agreement, clusters = own.agreement, own.points["cluster"]
+    if agreement is None or agreement.together is None or clusters.max() == 1:
+        return []
     return [
         Section(
             "Replicates in each specimen's cluster",
             text="replicates.csv has the same table.",
             columns=("specimen", "replicates", "cluster", "in that cluster"),
-            rows=agreement.table.head(_MOST_LISTED).to_numpy().tolist(),
+            rows=agreement.table.head(MOST_LISTED).to_numpy().tolist(),
         ),
         Section(
-            "Outliers",
+            "Replicates that disagree",
             text=f"{count(len(agreement.outliers), 'row')} outside the cluster of their specimen.",
             columns=("row", "falls in cluster"),
-            rows=outliers,
+            rows=[(table.name_of(row), clusters[row]) for row in agreement.outliers[:MOST_LISTED]],
         ),
     ]
 
 
 def report(result: MapResult) -> Report:
     model, table, groups = result.estimator, result.table, label_groups(result.table)
-    sections = [Section("The map", "som", pictures.map_figure(model, model.winners_, groups))]
-    if result.agreement is not None:
-        sections += _replicate_sections(result.agreement, model, table)
-    words = next(iter(result.rows.values()))
+    own, maps = next(iter(result.maps.values())), result.maps
+    errors = pictures.errors_figure(
+        {name: each.model for name, each in maps.items()}, [each.spread for each in maps.values()]
+    )
+    sections = [
+        Section("The map", "som", pictures.map_figure(model, own.points, groups)),
+        *([_clusters_section(result)] if result.profiles else []),
+        *odd_rows_sections(own.points, table),
+        *([_comparison(maps)] if len(maps) > 1 else []),
+        *_replicate_sections(own, table),
+    ]
+    own_units = model.projection_ is None and model.normalisation_ == "columns"
+    planes = "Component planes" + ", in the columns' own units" * own_units
     sections += [
         Section("Hits and clusters", "clusters", pictures.clusters_figure(model)),
-        Section(
-            "Component planes, in the columns' own units", "planes", pictures.planes_figure(model)
-        ),
-        Section("The grid over the data", "grid", pictures.grid_figure(model, words, groups)),
-        Section("Convergence", "errors", pictures.errors_figure(result.maps, result.rows)),
+        Section(planes, "planes", pictures.planes_figure(model)),
+        Section("The grid over the data", "grid", pictures.grid_figure(model, own.rows, groups)),
+        Section("Convergence", "errors", errors),
     ]
     if (projection := model.projection_) is not None:
         projected = {projection.method: projection.project(model.normalised(table.features))}

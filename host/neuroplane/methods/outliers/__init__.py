@@ -1,0 +1,1 @@
+"""Odd rows: how odd each is, beyond what limit, and why."""
