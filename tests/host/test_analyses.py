@@ -33,7 +33,7 @@ RUNS = [
         ),
     ),
     ({"targets": "petal width (cm)"}, neuroplane.ProjectSettings("mlhl", 2, power=1, epochs=2)),
-    ({"label": "class"}, neuroplane.TrainSettings(5, test=0.3, epochs=4, random_state=None)),
+    ({"label": "class"}, neuroplane.TrainSettings(5, folds=3, epochs=4, random_state=None)),
     (
         {"targets": ["petal width (cm)"], "ignore": "class"},
         neuroplane.SegmentsSettings(where="-1<petal width (cm)<1", descending=True),

@@ -134,7 +134,11 @@ def test_a_released_model_still_gives_its_answers(cli, path):
     """Each file was saved by the release in its name. They are never made again."""
     expected = pd.read_csv(path.with_suffix(".csv"))
     pd.testing.assert_frame_equal(
-        cli("predict", path, "example:iris").csv().iloc[::15].reset_index(drop=True), expected
+        cli("predict", path, "example:iris")
+        .csv()
+        .iloc[::15, : expected.shape[1]]
+        .reset_index(drop=True),
+        expected,
     )
 
 

@@ -9,7 +9,7 @@ from sklearn.metrics import r2_score
 
 from neuroplane import NetworkClassifier, NetworkRegressor
 from neuroplane.data.examples.disk_head import disk_drive, step_responses
-from neuroplane.methods.models.scores import quadratic_surface
+from neuroplane.methods.models.surface import ResponseSurface
 
 RESPONSES = ["overshoot", "settling_time", "disturbance"]
 
@@ -42,12 +42,12 @@ def test_a_2_13_3_network_predicts_settings_off_the_grid():
     assert np.median(scores) >= 0.97
 
 
-def test_the_baseline_is_a_full_quadratic():
-    rows = np.random.default_rng(0).normal(size=(60, 3))
-    responses = (1 + rows[:, 0] * rows[:, 2] - rows[:, 1] ** 2)[:, None]
-    np.testing.assert_allclose(
-        quadratic_surface(rows[:40], responses[:40], rows[40:]), responses[40:]
-    )
+@pytest.mark.parametrize("columns", [3, 12])
+def test_the_baseline_is_a_full_quadratic(columns):
+    rows = np.random.default_rng(0).normal(size=(220, columns))
+    responses = pd.DataFrame({"y": 1 + rows[:, 0] * rows[:, 2] - rows[:, 1] ** 2})
+    surface = ResponseSurface().fit(rows[:200], responses[:200])
+    np.testing.assert_allclose(surface.predict(rows[200:]), responses.y[200:], atol=1e-3)
 
 
 @pytest.mark.parametrize(

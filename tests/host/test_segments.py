@@ -7,7 +7,6 @@ import pytest
 from neuroplane import InputError, SegmentsSettings, analyse, read_table
 from neuroplane.data.examples.disk_head import disk_drive
 from neuroplane.methods.estimator import Estimator
-from neuroplane.methods.models.outputs import Output
 from neuroplane.methods.segments.limits import Limit, parse_limits
 from neuroplane.methods.storage import Model
 
@@ -56,7 +55,7 @@ class Formula(Estimator):
 
     def __init__(self, formulas, device="cpu"):
         self.formulas, self.device, self.random_state = formulas, device, 0
-        self.outputs_ = [Output(name, -np.inf, np.inf) for name in formulas]
+        self.ranges_ = dict.fromkeys(formulas, (-np.inf, np.inf))
         self.scores_ = {}
 
     def predict_frame(self, X):

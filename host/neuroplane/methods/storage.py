@@ -33,6 +33,8 @@ _TYPES = {
     "NetworkRegressor": ".models.estimators:NetworkRegressor",
     "NetworkClassifier": ".models.estimators:NetworkClassifier",
     "Output": ".models.outputs:Output",
+    "ResponseSurface": ".models.surface:ResponseSurface",
+    "Score": ".models.scores:Score",
     "View": ".views.view:View",
     "Trial": ".views.verdicts:HoldoutScore",
     "Curve": ".views.readability.curve:Curve",
@@ -63,6 +65,8 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return [_encode(part, arrays) for part in value]
     if isinstance(value, tuple):
         return {"tuple": _encode(list(value), arrays)}
+    if isinstance(value, dict):
+        return {"items": _encode(list(value.items()), arrays)}
     if isinstance(value, Estimator):
         parameters = {option.name: getattr(value, option.name) for option in options_of(value)}
         if not isinstance(value.random_state, Integral):
@@ -87,6 +91,8 @@ def _decode(value: Any, arrays: Any) -> Any:
         return np.array(value["objects"], object)
     if "tuple" in value:
         return tuple(_decode(value["tuple"], arrays))
+    if "items" in value:
+        return dict(_decode(value["items"], arrays))
     module, _, kind = _TYPES[value["type"]].partition(":")
     parts = {_IN_CODE.get(n, n): _decode(part, arrays) for n, part in value["fields"].items()}
     made = getattr(import_module(module, __package__), kind)(**parts)
@@ -156,13 +162,16 @@ class Model:
             with zipfile.ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
                     raise ValueError("too large")
-            with np.load(path, allow_pickle=False) as arrays:
+            with np.load(path, allow_pickle=False) as file:
+                arrays = dict(file)
                 if (written := int(arrays["format"])) > FORMAT:
                     raise InputError(
                         f"{path} has model format {written}, and this version reads up to "
                         f"{FORMAT}. Upgrade Neuroplane"
                     )
                 described = json.loads(str(arrays["model"]))
+                if written == 1 and "outputs_" in described["estimator"]["fitted"]:
+                    _as_ensemble(described["estimator"], arrays)
                 model = cls(**{name: _decode(part, arrays) for name, part in described.items()})
             model = _from_format_1(model) if written == 1 else model
             if sum(len(each.names) for each in model.encoding) != len(model.estimator.scaling_.low):
@@ -173,6 +182,16 @@ class Model:
         except Exception as error:
             # zipfile, zlib, NumPy and json each have exceptions of their own for a damaged file.
             raise InputError(f"{path} is not a Neuroplane model, or it is damaged") from error
+
+
+def _as_ensemble(described: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    """Format 1 has one network, which validation rows chose, and no scores."""
+    parameters, fitted = described["fields"], described["fitted"]
+    del parameters["validation"]
+    name = fitted["weights_"]["array"]
+    arrays[name] = arrays[name][None]
+    fitted |= {"ensemble_": fitted["weights_"], "restart_": 0, "scores_": {"items": []}}
+    fitted["activation_"] = parameters["activation"]
 
 
 def _from_format_1(model: Model) -> Model:

@@ -1,14 +1,12 @@
-"""The `train` analysis: a network, scored on test rows beside a quadratic response surface."""
+"""The `train` analysis: networks, scored out of fold beside plain models."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from neuroplane.data.classes import natural_key
-from neuroplane.data.splitting import holdout_mask, row_groups
+from neuroplane.data.sentinels import without_sentinels
 from neuroplane.data.tables import Table
 from neuroplane.devices import Device
 from neuroplane.errors import InputError
@@ -16,122 +14,145 @@ from neuroplane.methods.result import Result, numbered
 from neuroplane.methods.storage import Model
 from neuroplane.wording import count
 
-from .estimators import NetworkModel, strata
-from .scores import confusion, quadratic_surface, r_squared
+from . import findings
+from .baselines import MODELS, choose_model, logistic_regression
+from .estimators import NetworkModel
+from .scores import ClassScores, Scores, by_key, r_squared, score
 from .settings import TrainSettings
+from .surface import ResponseSurface
 
 
 @dataclass(eq=False)
 class TrainResult(Result):
+    networks: NetworkModel
+    """The estimator too, unless a response surface has taken its place."""
     actual: pd.DataFrame
     predicted: pd.DataFrame
-    used_as: np.ndarray
-    confusions: dict[str, pd.DataFrame]
-    captions: dict[str, str]
+    """For the rows with targets; out of fold, where there are folds."""
+    scores: dict[str, Scores]
+    baselines: dict[str, dict[str, float | None]]
+    """For each target, the balanced accuracy or R² of each model that was not saved."""
 
 
 def _targets(table: Table) -> pd.DataFrame:
     if table.targets.empty and table.label is None:
         raise InputError("name the columns to predict with --target")
-    return pd.DataFrame({table.label: table.labels}) if table.targets.empty else table.targets
+    if table.targets.empty:
+        return pd.DataFrame({table.label: table.labels})
+    targets, numeric = table.targets.copy(), list(table.targets.select_dtypes(float))
+    targets[numeric] = without_sentinels(targets[numeric].to_numpy())
+    return targets
 
 
-def _fit(model: NetworkModel, table: Table, targets: pd.DataFrame, test: float) -> np.ndarray:
-    """Says what each row was used as."""
+class _Contest:
+    """The networks' out-of-fold predictions beside the plain models', and the model that wins."""
+
+    def __init__(
+        self, networks: NetworkModel, features: pd.DataFrame, actual: pd.DataFrame
+    ) -> None:
+        self._networks, self._features, self._actual = networks, features, actual
+        self.model: NetworkModel | ResponseSurface = networks
+        self.predicted = networks.decoded(np.asarray(networks.held_out_))
+        self.baselines: dict[str, dict[str, float | None]] = {}
+        self.records: dict[str, dict[str, Any]] = {}
+
+    def classes(self) -> None:
+        networks = self._networks
+        for output in networks.outputs_:
+            if output.classes is not None:
+                scaled = networks.scaling_.scaled(networks.normalised(self._features))
+                labels = self._actual[output.name].to_numpy()
+                guesses = logistic_regression(output, scaled, labels, networks.row_folds_)
+                value = ClassScores.of(labels, guesses, networks.groups_).balanced_accuracy.value
+                self.baselines[output.name] = {"logistic regression": value}
+                self.records[output.name] = {"baseline_balanced_accuracy": value}
+
+    def numbers(self, replaceable: bool) -> None:
+        numbers, folds = self._actual.select_dtypes(float), self._networks.row_folds_
+        if numbers.empty:
+            return
+        surfaces = [
+            ResponseSurface.of(self._networks, "cpu").set_params(degree=degree)
+            for degree in MODELS[1:]
+        ]
+        held_out = np.stack(
+            [self.predicted[list(numbers)].to_numpy()]
+            + [surface.fit(self._features, numbers).held_out(folds) for surface in surfaces]
+        )
+        saved = 0
+        if replaceable and numbers.shape == self._actual.shape:
+            saved, self.predicted[list(numbers)] = choose_model(numbers.to_numpy(), held_out, folds)
+            self.model = surfaces[saved - 1] if saved else self.model
+        for (name, actual), each in zip(numbers.items(), held_out.transpose(2, 0, 1), strict=True):
+            r2 = {kind: r_squared(actual, own) for kind, own in zip(MODELS, each, strict=True)}
+            self.baselines[name] = {kind: r2[kind] for kind in MODELS if kind != MODELS[saved]}
+            self.records[name] = {
+                "network_r2": r2["network"],
+                "linear_r2": r2["linear"],
+                "baseline_r2": r2["quadratic"],
+                "baseline_mse": float(((actual - each[-1]) ** 2).mean()),
+            }
+
+
+def run(table: Table, settings: TrainSettings, device: Device) -> TrainResult:
+    targets = _targets(table)
     known = np.flatnonzero(targets.notna().all(axis=1))
     if len(known) < 2:
         raise InputError(
             f"{table.columns.source}: fewer than two rows have a value for every target"
         )
-    groups = row_groups(table.features.to_numpy(), table.specimens)
-    tested = holdout_mask(
-        groups[known], strata(targets.iloc[known]), test, model.random_state, "test"
-    )
-    seen = known[~tested]
-    model.fit(table.features.iloc[seen], targets.iloc[seen], groups=groups[seen])
-    used_as = np.full(len(table), "no target", object)
-    used_as[known[tested]] = "test"
-    used_as[seen] = np.where(model.validating_, "validation", "training")
+    features, actual = table.features.iloc[known], targets.iloc[known].reset_index(drop=True)
+    specimens = None if table.specimens is None else table.specimens[known]
+    networks = NetworkModel.of(settings, device).fit(features, actual, specimens)
+
+    model: NetworkModel | ResponseSurface = networks
+    scores, baselines, records = {}, {}, {}
+    if networks.held_out_ is None:
+        predicted = networks.predict_frame(features)
+    else:
+        contest = _Contest(networks, features, actual)
+        contest.classes()
+        contest.numbers(replaceable=not settings.asks_for_a_network)
+        model, predicted, baselines = contest.model, contest.predicted, contest.baselines
+        for name, column in actual.items():
+            scores[name] = own = score(
+                column.to_numpy(), predicted[name].to_numpy(), networks.groups_
+            )
+            records[name] = own.record | contest.records[name]
+            if own.headline:
+                model.scores_[name] = own.headline
     if len(known) < len(table):
         model.notes_.append(
             f"{count(len(table) - len(known), 'row')} without a target, only predicted."
         )
-    return used_as
 
-
-def _scores(
-    model: NetworkModel,
-    table: Table,
-    targets: pd.DataFrame,
-    predicted: pd.DataFrame,
-    used_as: np.ndarray,
-) -> dict[str, dict[str, Any]]:
-    tested, seen = used_as == "test", np.isin(used_as, ["training", "validation"])
-    scores: dict[str, dict[str, Any]] = defaultdict(dict, r2={}, baseline_r2={})
-    numeric = [output.name for output in model.outputs_ if output.classes is None]
-    if numeric and tested.any():
-        scaled = model.scaling_.scaled(model.normalised(table.features))
-        surface = quadratic_surface(scaled[seen], targets[numeric].to_numpy()[seen], scaled[tested])
-    for output in model.outputs_ if tested.any() else ():
-        name = output.name
-        actual, ours = targets[name].to_numpy()[tested], predicted[name].to_numpy()[tested]
-        if output.classes is None:
-            for prefix, guesses in (("", ours), ("baseline_", surface[:, numeric.index(name)])):
-                scores[f"{prefix}r2"][name] = r_squared(actual, guesses)
-                scores[f"{prefix}mse"][name] = float(((actual - guesses) ** 2).mean())
-        else:
-            scores["accuracy"][name] = float((actual == ours).mean())
-    return dict(scores)
-
-
-def _caption(name: str, scores: dict[str, dict[str, Any]]) -> str:
-    if name in scores.get("accuracy", {}):
-        return f"test accuracy {scores['accuracy'][name]:.1%}"
-    if scores["r2"].get(name) is None:
-        return "no test score"
-    return f"test R² {scores['r2'][name]:.3f}; quadratic {scores['baseline_r2'][name]:.3f}"
-
-
-def run(table: Table, settings: TrainSettings, device: Device) -> TrainResult:
-    model, actual = NetworkModel.of(settings, device), _targets(table)
-    used_as = _fit(model, table, actual, settings.test)
-    predicted = model.predict_frame(table.features)
-    scores = _scores(model, table, actual, predicted, used_as)
-    counted = used_as == ("test" if (used_as == "test").any() else "training")
-    confusions = {
-        output.name: confusion(
-            actual[output.name].to_numpy()[counted],
-            predicted[output.name].to_numpy()[counted],
-            sorted(output.classes, key=natural_key),
-        )
-        for output in model.outputs_
-        if output.classes is not None
-    }
-    captions = {name: _caption(name, scores) for name in predicted}
-    split = {use: int((used_as == use).sum()) for use in ("training", "validation", "test")}
-    findings = [
-        *(f"{name}: {caption}." for name, caption in captions.items()),
-        f"A {'-'.join(map(str, model.sizes_))} {model.activation} network: restart "
-        f"{model.restart_}, after {count(model.epoch_, 'pass', 'passes')}. Rows: "
-        f"{', '.join(f'{rows:,} {use}' for use, rows in split.items())}.",
+    said = [
+        line for name in scores for line in findings.verdict(name, scores[name], baselines[name])
     ]
+    if isinstance(model, ResponseSurface):
+        said += findings.surface_saved(model)
+    else:
+        said += findings.networks_saved(model)
     values: dict[str, Any] = {
-        **scores,
-        "sizes": model.sizes_,
-        "restart": model.restart_,
-        "epoch": model.epoch_,
-        "split": split,
-        "passes": model.history_["epochs"][-1],
+        "model": getattr(model, "degree", "network"),
+        "weights_sha256": networks.weights_sha256_,
+        "r2": {},
+        "baseline_r2": {},
+        **by_key(records),
+        "folds": int(networks.member_folds_.max()) + 1,
+        "sizes": networks.sizes_,
+        "epoch": networks.epoch_,
+        "passes": networks.history_["epochs"][-1],
     }
-    if confusions:
-        values["confusion"] = {
-            name: {"classes": list(counts.index), "counts": counts.to_numpy()}
-            for name, counts in confusions.items()
-        }
-    sides = pd.concat([actual.add_prefix("actual "), predicted.add_prefix("predicted ")], axis=1)
+    if isinstance(model, ResponseSurface):
+        values["terms"] = {name: model.effects(name).to_dict() for name in model.targets_}
+    tested = predicted.add_prefix("predicted ").assign(fold=pd.array(networks.row_folds_ + 1))
+    sides = pd.concat([targets.add_prefix("actual "), tested.set_axis(known)], axis=1)
     frames = {
-        "points": numbered(predicted, table),
-        "predictions": numbered(sides.assign(used_as=used_as), table),
+        "points": numbered(model.predict_frame(table.features), table),
+        "predictions": numbered(sides, table),
     }
-    common = table, settings, findings, values, frames, model, Model.trained_on(table, model)
-    return TrainResult(*common, actual, predicted, used_as, confusions, captions)
+    common = table, settings, [*said, findings.testing(networks)], values, frames, model
+    return TrainResult(
+        *common, Model.trained_on(table, model), networks, actual, predicted, scores, baselines
+    )

@@ -1,5 +1,7 @@
 """Multi-layer networks as scikit-learn estimators."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,93 +12,147 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from neuroplane.data.classes import natural_key
 from neuroplane.data.scaling import Scaling
-from neuroplane.data.splitting import holdout_mask, row_groups, subsample
+from neuroplane.data.sentinels import sentinel_cells
+from neuroplane.data.splitting import fold_numbers, row_groups, subsample
 from neuroplane.devices import using
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
-from neuroplane.methods.evaluation import mean_squared_errors
 from neuroplane.methods.settings import LAYERS
 from neuroplane.methods.training import Trainer, falling_rates, saturation_notes
-from neuroplane_reference.formats import MAX_STAGES, Floats, Words, quantise, to_float
+from neuroplane.wording import count
+from neuroplane_reference.formats import MAX_STAGES, Floats, Indices, Words, quantise, to_float
 from neuroplane_reference.jobs import Network
 from neuroplane_reference.tables import ACTIVATIONS
 
-from . import trainers
+from . import defaults, trainers
+from .cross_validation import CrossValidation, strata
 from .outputs import Output
+from .scores import Score
 from .settings import NetworkParameters
-from .weighting import weighted_rows
+from .trainers import Rows
+from .weighting import class_weights, weighted_rows
 
 _INPUT_LIMIT = 0.9
-_CLASS_LEVELS = {"tanh": (-0.9, 0.9), "logistic": (0.05, 0.95), "relu": (-1.0, 1.0)}
-_FIRST_WEIGHTS = {"tanh": 0.5, "logistic": 0.3, "relu": 0.4}
-_RATES = {"tanh": 0.05, "logistic": 0.4, "relu": 0.05}
-_MOST_STEPS, _MOST_UPDATES, _MOST_EPOCHS = 2_000_000, 1_000_000_000, 10_000
-_SEARCH_PASSES = 3000
-_CHECKPOINTS, _CHECKPOINTS_FOR_A_STOP = 20, 60
-_SCORED_ROWS = 10_000
-
-_Rows = tuple[Words, Floats]
-"""Inputs and targets, and each row's share of a full step."""
+_CHECKPOINTS, _CHECKPOINTS_FOR_A_STOP = 8, 60
+_CALIBRATING_ROWS = 5000
 
 
 @with_parameters
 class NetworkModel(Estimator, NetworkParameters):
     """Predicts a frame of targets: numbers for numeric columns, and labels for the others.
 
-    After `fit`: `restart_`, `epoch_`, `validating_` (which rows), `history_` and `coefs_`.
+    Each of its networks leaves out one fold, and they predict together. After `fit`: `ensemble_`,
+    `member_folds_`, `row_folds_`, `groups_`, `held_out_` (each row's outputs from networks that
+    left it out), `epoch_` and `history_`; and of the most typical network, `restart_` and `coefs_`.
     """
 
     clip_margin = 0.9
     saved_attributes = (
-        *("scaling_", "outputs_", "sizes_", "weights_", "restart_", "epoch_", "steps_", "single_"),
+        *("scaling_", "outputs_", "sizes_", "activation_", "ensemble_", "restart_", "epoch_"),
+        *("steps_", "single_", "scores_"),
     )
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        """Rows that share a value of `groups` validate together, and so do identical rows."""
+        """Rows that share a value of `groups` share a fold, and so do duplicates."""
         values = self._begin_fit(X)
+        if self.epochs == 0:
+            raise InputError("epochs must be at least 1, or the network would be untrained")
         targets = self._targets(y, values)
-        order, shares = weighted_rows(values, targets, sample_weight)
-        together = row_groups(values[order], None if groups is None else np.asarray(groups)[order])
-        held = holdout_mask(
-            together, strata(targets.iloc[order]), self.validation, self.seed_, "validation"
-        )
-        self.validating_ = np.isin(np.arange(len(values)), order[held])
-        self._set_up(values[order[~held]], targets.iloc[np.unique(order)])
-        rows = self._rows(values[order], targets.iloc[order])
+        numbers = targets.select_dtypes(float).to_numpy()
+        usable = ~sentinel_cells(numbers).any(axis=1)
+        order, shares = weighted_rows(values, targets, sample_weight, usable)
+        self._set_up(values[order], targets.iloc[np.sort(order)])
+        # Equal settings of a few levels are replicates, unless their measurements are equal too.
+        if numbers.size:
+            groups = row_groups(np.hstack([values, numbers]), groups)
+        self.groups_ = row_groups(values, groups)
+        self._deal(order, targets)
+        repeats = self._weigh_classes(targets.iloc[order], shares)
+        words = self._rows(values[order], targets.iloc[order])
+        rows = Rows(words, shares, self.row_folds_[order])[np.arange(len(order)).repeat(repeats)]
         with self._trainer() as trainer:
-            self._train(trainer, *((rows[part], shares[part]) for part in (~held, held)))
+            search = self._train(trainer, rows)
+        if not usable.all():
+            self.notes_.append(
+                f"Left out {count(int((~usable).sum()), 'row')} with a sentinel as target."
+            )
+        self.held_out_: Floats | None = None
+        if self.member_folds_.any():
+            self.held_out_ = search.held_out(self.scaled(values), self.row_folds_)
+            sample = subsample(_CALIBRATING_ROWS, np.arange(len(order)))
+            self.outputs_ = [
+                output.calibrated(levels, targets[output.name].iloc[order[sample]], shares[sample])
+                for output, levels in self.by_target(self.held_out_[order[sample]])
+            ]
         return self
 
     @available_if(lambda self: self.trainer == "backprop")
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """One epoch of one network at a constant rate. The first call fixes the scaling."""
-        first = not hasattr(self, "weights_")
+        """One epoch at a constant rate. The first call makes one network, and fixes the scaling."""
+        first = not hasattr(self, "ensemble_")
         values = self._begin_fit(X, reset=first, fewest=1)
         targets = self._targets(y, values)
         if first:
             known = targets if classes is None else self._as_frame(classes)
             self._set_up(values, known.set_axis(targets.columns, axis=1))
-            self.weights_ = self._initial_weights(1)[0]
+            self.ensemble_ = self._initial_weights(1)
             self.restart_ = self.epoch_ = self.steps_ = 0
-        rates = np.array([self.rate or self._default_rate() / 2])
+        rates = np.array([self.rate or defaults.rate(self.network_, self.activation_) / 2])
+        rows = Rows(self._rows(values, targets), np.ones(len(values)), np.zeros(len(values), int))
+        rows = rows[np.arange(len(rows)).repeat(self._repeats(targets))]
+        unfolded, seed = np.zeros(len(self.ensemble_), int), self.seed_ + self.steps_
         with self._trainer() as trainer:
-            run = self._rows(values, targets), self.weights_[None], self.seed_ + self.steps_
-            ((_, weights),) = trainers.backpropagation(trainer, self.network_, *run, [1], rates)
-            trainer.record(weights)
-        self.weights_, self.epoch_ = weights[0], self.epoch_ + 1
-        self.steps_ += len(values)
+            run = rows, self.ensemble_, unfolded, seed, [1], rates
+            ((_, self.ensemble_),) = trainers.backpropagation(trainer, self.network_, *run)
+            trainer.record(self.ensemble_)
+        self.epoch_, self.steps_ = self.epoch_ + 1, self.steps_ + len(rows)
         return self
 
     def predict_frame(self, X: Any) -> pd.DataFrame:
         """One column for each target, in its own units or labels."""
-        return pd.DataFrame(
-            {output.name: output.decode(levels) for output, levels in self._levels(X)}
-        )
+        return self.decoded(self.levels(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        predicted = [output.decode(levels) for output, levels in self._levels(X)]
+        predicted = [output.decode(levels) for output, levels in self.by_target(self.levels(X))]
         return predicted[0] if self.single_ else np.column_stack(predicted)
+
+    def levels(self, X: Any) -> Floats:
+        """The mean of the networks' outputs, shaped (rows, neurons)."""
+        inputs, last = self.scaled(self._new_values(X)), len(self.sizes_) - 1
+        total = np.zeros((len(inputs), self.sizes_[-1]), np.int32)
+        with using(self.device) as device:
+            for member in self.ensemble_:
+                total += device.forward(self.network_, member, inputs, last)
+        return to_float(total) / len(self.ensemble_)
+
+    def by_target(self, levels: Floats) -> list[tuple[Output, Floats]]:
+        ends = np.cumsum([output.width for output in self.outputs_])[:-1]
+        return list(zip(self.outputs_, np.split(levels, ends, axis=1), strict=True))
+
+    def decoded(self, levels: Floats) -> pd.DataFrame:
+        return pd.DataFrame({each.name: each.decode(own) for each, own in self.by_target(levels)})
+
+    def probability_frame(self, levels: Floats) -> pd.DataFrame:
+        """A column for each class. It names the target too, if several have classes."""
+        labelled = [pair for pair in self.by_target(levels) if pair[0].classes is not None]
+        columns = {}
+        for output, own in labelled:
+            prefix = "probability_" + f"{output.name}=" * (len(labelled) > 1)
+            by_class = zip(np.asarray(output.classes), output.probabilities(own).T, strict=True)
+            for name, column in sorted(by_class, key=lambda pair: natural_key(pair[0])):
+                columns[f"{prefix}{name}"] = column
+        return pd.DataFrame(columns, index=range(len(levels)))
+
+    @property
+    def ranges_(self) -> dict[str, tuple[float, float]]:
+        """Of the numeric targets, in their own units."""
+        return {output.name: output.range for output in self.outputs_ if output.classes is None}
+
+    @property
+    def targets_(self) -> list[str]:
+        return [output.name for output in self.outputs_]
 
     def plot(self, ax: Any = None) -> Any:
         """Draws the error curves of the last `fit`. Returns the axes."""
@@ -114,23 +170,18 @@ class NetworkModel(Estimator, NetworkParameters):
     @property
     def network_(self) -> Network:
         linear = any(output.classes is None for output in self.outputs_)
-        activation = ACTIVATIONS[self.activation]
+        activation = ACTIVATIONS[self.activation_]
         return Network(self.sizes_, activation, linear, activation.rectified and not linear)
 
     @property
+    def weights_(self) -> Words:
+        return np.asarray(self.ensemble_[self.restart_])
+
+    @property
     def coefs_(self) -> list[Floats]:
-        """Each layer's (neurons, inputs + 1), with the bias last, for inputs scaled to ±0.9."""
+        """Each layer's (neurons, inputs + 1), with the bias last, for the scaled inputs."""
         first, *others = self.network_.layers(to_float(self.weights_))
         return [first[:, [*np.argsort(self.scaling_.order), -1]], *others]
-
-    def _levels(self, X: Any) -> list[tuple[Output, Floats]]:
-        inputs = self.scaled(self._new_values(X))
-        with using(self.device) as device:
-            levels = to_float(
-                device.forward(self.network_, self.weights_, inputs, len(self.sizes_) - 1)
-            )
-        ends = np.cumsum([output.width for output in self.outputs_])[:-1]
-        return list(zip(self.outputs_, np.split(levels, ends, axis=1), strict=True))
 
     def _targets(self, y: Any, values: Floats) -> pd.DataFrame:
         if y is None:
@@ -148,19 +199,49 @@ class NetworkModel(Estimator, NetworkParameters):
         return pd.DataFrame(y)
 
     def _set_up(self, values: Floats, targets: pd.DataFrame) -> None:
-        self.scaling_ = Scaling.fit(values, (-_INPUT_LIMIT, _INPUT_LIMIT))
-        self.single_ = self._given_single
+        self.scaling_ = Scaling.fit(values, (-_INPUT_LIMIT, _INPUT_LIMIT), standardise=True)
+        self.single_, self.scores_ = self._given_single, dict[str, Score]()
+        numeric = any(column.dtype.kind == "f" for _, column in targets.items())
+        self.activation_ = self.activation or defaults.activation(self.trainer)
+        # Cross-entropy gives probabilities that mean something even when they are small.
+        floor = 1e-4 if self.activation_ == "relu" and not numeric else Output.floor
+        coding = defaults.CLASS_LEVELS[self.activation_], floor
         self.outputs_ = [
             Output.of_numbers(str(name), column.to_numpy())
             if column.dtype.kind == "f"
-            else Output.of_classes(str(name), column.to_numpy(), _CLASS_LEVELS[self.activation])
+            else Output.of_classes(str(name), column.to_numpy(), *coding)
             for name, column in targets.items()
         ]
         outputs = sum(output.width for output in self.outputs_)
-        small = len(values) < 300 or self.trainer == "drs"
-        default = (12 if small else max(24, min(2 * outputs, 96)),)
+        default = defaults.hidden(outputs, self.trainer)
         hidden = default if self.hidden is None else LAYERS.normalised(self.hidden)
         self.sizes_ = (values.shape[1], *hidden, outputs)
+
+    def _deal(self, order: Indices, targets: pd.DataFrame) -> None:
+        """Gives the rows their folds, and each network the fold that it leaves out."""
+        groups = pd.factorize(self.groups_[order])[0]
+        folds, restarts = defaults.folds_and_restarts(self.network_, len(order), groups.max() + 1)
+        folds = min(self.folds or folds, groups.max() + 1)
+        self.row_folds_ = np.zeros(len(targets), np.int64)
+        self.row_folds_[order] = fold_numbers(
+            groups, strata(targets.iloc[order]), folds, self.seed_
+        )
+        default = folds if self.trainer == "drs" and folds > 1 else restarts
+        self.member_folds_ = np.arange(max(folds, self.restarts or default)) % folds
+
+    def _weigh_classes(self, targets: pd.DataFrame, shares: Floats) -> Indices:
+        """A row's weight counts for all its targets, so only a lone target's classes get any."""
+        output, *others = self.outputs_
+        if output.classes is not None and not others:
+            totals = np.bincount(output.codes(targets.iloc[:, 0]), shares, len(output.classes))
+            self.outputs_ = [replace(output, class_weights=class_weights(totals))]
+        return self._repeats(targets)
+
+    def _repeats(self, targets: pd.DataFrame) -> Indices:
+        output = self.outputs_[0]
+        if output.class_weights is None:
+            return np.ones(len(targets), np.int64)
+        return np.asarray(output.class_weights[output.codes(targets.iloc[:, 0])])
 
     def _rows(self, values: Floats, targets: pd.DataFrame) -> Words:
         if targets.shape[1] != len(self.outputs_):
@@ -172,76 +253,40 @@ class NetworkModel(Estimator, NetworkParameters):
         return np.hstack([self.scaled(values), *levels])
 
     def _initial_weights(self, restarts: int) -> Words:
-        limit = _FIRST_WEIGHTS[self.activation] * min(1, 32 / max(self.sizes_[:-1])) ** 0.5
+        limit = defaults.first_weight_limit(self.network_, self.activation_)
         return self.network_.initial_weights(self.seed_, restarts, limit)
 
-    def _default_rate(self) -> float:
-        """A linear output layer diverges once the rate times its inputs' energy passes 2."""
-        rate = _RATES[self.activation] * min(1, 32 / self.sizes_[0]) ** 0.5
-        return float(min(rate, 1 / (self.sizes_[-2] + 1)) if self.network_.linear_output else rate)
-
-    def _checkpoints(self, trainer: Trainer, rows: Words, shares: Floats) -> trainers.Checkpoints:
-        network, searching = self.network_, self.trainer == "drs"
-        steps = min(_MOST_STEPS, _MOST_UPDATES // network.weight_count)
-        default = _SEARCH_PASSES if searching else int(np.clip(steps // len(rows), 2, _MOST_EPOCHS))
-        epochs = default if self.epochs is None else self.epochs
-        stops = trainers.checkpoint_passes(
-            epochs, _CHECKPOINTS if self.max_error is None else _CHECKPOINTS_FOR_A_STOP
+    def _runs(self, trainer: Trainer, rows: Rows) -> Iterator[trainers.Checkpoints]:
+        network, skipped, searching = self.network_, self.member_folds_, self.trainer == "drs"
+        lengths = (
+            [defaults.SEARCH_PASSES]
+            if searching
+            else defaults.run_lengths(network, len(rows), len(skipped))
         )
-        weights = self._initial_weights(self.restarts or (8 if searching else 16))
-        run = network, rows, weights, self.seed_
-        row_weights = None if (shares == 1).all() else quantise(shares)
-        if searching and row_weights is not None:
-            raise InputError("directed random search takes only small whole numbers as weights")
-        if searching:
-            return trainers.random_search(trainer, *run, stops)
-        rates = falling_rates(
-            self.rate or self._default_rate(), max(1, min(MAX_STAGES, epochs * len(rows)))
-        )
-        return trainers.backpropagation(trainer, *run, stops, rates, row_weights)
-
-    def _train(self, trainer: Trainer, training: _Rows, validating: _Rows) -> None:
-        samples = []
-        for rows, shares in (training, validating):
-            if len(scored := subsample(_SCORED_ROWS, np.arange(len(rows)))):
-                samples.append((rows[scored], shares[scored]))
-        stops, errors, kept = [], [], []
-        for passes, weights in self._checkpoints(trainer, *training):
-            stops.append(passes)
-            kept.append(weights)
-            errors.append(
-                [mean_squared_errors(self.network_, weights, *sample) for sample in samples]
+        if self.epochs or self.max_error is not None:
+            lengths = [self.epochs or lengths[-1]]
+        checkpoints = _CHECKPOINTS if self.max_error is None else _CHECKPOINTS_FOR_A_STOP
+        first = self._initial_weights(len(skipped))
+        rate = self.rate or defaults.rate(network, self.activation_)
+        for epochs in lengths:
+            stops = trainers.checkpoint_passes(epochs, checkpoints)
+            run = trainer, network, rows, first, skipped, self.seed_, stops
+            rates = falling_rates(rate, min(MAX_STAGES, epochs * len(rows)))
+            yield (
+                trainers.random_search(*run) if searching else trainers.backpropagation(*run, rates)
             )
-            if self.max_error is not None and errors[-1][0].min() <= self.max_error:
-                break
-        else:
-            if self.max_error is not None:
-                self.notes_.append(f"The training error never fell to {self.max_error:g}.")
-        trainer.record(kept[-1])
-        trained, choosing = np.array(errors)[:, 0], np.array(errors)[:, -1]
-        self.history_: dict[str, Any] = {"epochs": stops, "training": trained} | (
-            {"validation": choosing} if len(samples) > 1 else {}
-        )
-        if self.max_error is not None and trained.min() <= self.max_error:
-            choosing = np.where(trained <= self.max_error, choosing, np.inf)
 
-        best = choosing.argmin(axis=0)
-        self.ensemble_ = np.stack([kept[at][restart] for restart, at in enumerate(best)])
-        self.restart_ = int(choosing.min(axis=0).argmin())
-        self.epoch_, self.weights_ = stops[best[self.restart_]], self.ensemble_[self.restart_]
-        self.steps_ = stops[-1] * len(training[0])
-        self.notes_ += saturation_notes(self.weights_)
-
-
-def strata(targets: pd.DataFrame) -> np.ndarray:
-    """What a split keeps in proportion: a target's classes or, failing that, its thirds."""
-    labelled = [column for _, column in targets.items() if column.dtype.kind != "f"]
-    if labelled:
-        return np.asarray(pd.factorize(labelled[0])[0])
-    parts = 3 if len(targets) >= 60 else 1
-    return np.asarray(
-        (targets.iloc[:, 0].rank(method="first") - 1) * parts // len(targets), np.int64
-    )
+    def _train(self, trainer: Trainer, rows: Rows) -> CrossValidation:
+        search = CrossValidation(self.network_, rows, self.member_folds_)
+        search.search(self._runs(trainer, rows), self.max_error)
+        trainer.record(search.last.weights)
+        if self.max_error is not None and not search.reached_error:
+            self.notes_.append(f"The training error never fell to {self.max_error:g}.")
+        self.ensemble_, self.epoch_ = search.best.weights, search.best.passes
+        self.restart_, self.history_ = search.most_typical(), search.history
+        self.steps_ = self.epoch_ * len(rows)
+        self.notes_ += saturation_notes(self.ensemble_)
+        return search
 
 
 @with_parameters
@@ -268,11 +313,13 @@ class NetworkClassifier(ClassifierMixin, NetworkModel):
         return np.sort(np.asarray(self.outputs_[0].classes))
 
     def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
+        """A rare class keeps its weight, so it may be named at a probability well under a half."""
+        levels, (output,) = self.levels(X), self.outputs_
+        best = output.shares(levels)[:, np.argsort(np.asarray(output.classes))].argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def predict_proba(self, X: Any) -> Floats:
-        ((output, levels),) = self._levels(X)
+        ((output, levels),) = self.by_target(self.levels(X))
         return output.probabilities(levels)[:, np.argsort(np.asarray(output.classes))]
 
     def _as_frame(self, y: Any) -> pd.DataFrame:

@@ -1,15 +1,92 @@
-"""How good predictions are, and the quadratic response surface that they are set beside."""
+"""How good predictions are, and how sure that is."""
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import confusion_matrix, r2_score
-from sklearn.preprocessing import PolynomialFeatures
 
-from neuroplane.data.splitting import subsample
-from neuroplane_reference.formats import Floats
+from neuroplane.data.classes import natural_key
+from neuroplane_reference.formats import Floats, Indices
 
-# Beyond this many terms the cross products are left out, and beyond so many cells, some rows.
-_MOST_TERMS, _MOST_CELLS = 1500, 20_000_000
+_Z = 1.959964
+_RESAMPLES, _MOST_BLOCKS = 1000, 500
+
+
+@dataclass(frozen=True)
+class Score:
+    """With its 95% interval."""
+
+    measure: str
+    value: float
+    low: float
+    high: float
+    error: float | None = None
+    """For numbers: the root mean squared error, in the target's units."""
+
+    def __str__(self) -> str:
+        style = ".3f" if self.error is not None else ".1%"
+        return f"{self.measure} {self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
+
+
+def share_right(measure: str, right: np.ndarray, groups: Indices) -> Score:
+    """Wilson's interval, in which the rows of a group count as if they always agreed."""
+    rows = len(right) ** 2 / (np.bincount(groups) ** 2).sum()
+    share, pull = float(right.mean()), _Z**2 / rows
+    middle = (share + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * (share * (1 - share) + pull / 4)) / (1 + pull)
+    return Score(measure, share, max(0.0, float(middle - half)), min(1.0, float(middle + half)))
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    accuracy: Score
+    balanced_accuracy: Score
+    recalls: dict[Any, Score]
+    confusion: pd.DataFrame
+    """Rows are the actual classes, and columns the predicted ones."""
+
+    @classmethod
+    def of(cls, actual: np.ndarray, predicted: np.ndarray, groups: Indices) -> "ClassScores":
+        classes = sorted({*pd.unique(actual), *pd.unique(predicted)}, key=natural_key)
+        codes, guesses = (pd.Index(classes).get_indexer(each) for each in (actual, predicted))
+        right = codes == guesses
+        recalls = {
+            classes[code]: share_right("recall", right[rows], pd.factorize(groups[rows])[0])
+            for code, rows in pd.Series(codes).groupby(codes).indices.items()
+        }
+        # The classes' distances to their limits add as independent errors do (Zou and Donner).
+        each = np.array([(score.value, score.low, score.high) for score in recalls.values()])
+        mean = float(each[:, 0].mean())
+        down, up = (np.linalg.norm(each[:, 1:] - each[:, :1], axis=0) / len(each)).tolist()
+        counts = confusion_matrix(codes, guesses) if len(classes) > 1 else [[len(codes)]]
+        return cls(
+            share_right("accuracy", right, groups),
+            Score("balanced accuracy", mean, mean - down, mean + up),
+            recalls,
+            pd.DataFrame(counts, classes, classes),
+        )
+
+    @property
+    def headline(self) -> Score:
+        return self.balanced_accuracy
+
+    @property
+    def beats_guessing(self) -> bool:
+        return self.balanced_accuracy.low > 1 / len(self.recalls)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        accuracy, balanced = self.accuracy, self.balanced_accuracy
+        return {
+            "accuracy": accuracy.value,
+            "accuracy_interval": [accuracy.low, accuracy.high],
+            "balanced_accuracy": balanced.value,
+            "balanced_accuracy_interval": [balanced.low, balanced.high],
+            "recall": {str(name): score.value for name, score in self.recalls.items()},
+            "confusion": {"classes": list(self.confusion), "counts": self.confusion.to_numpy()},
+        }
 
 
 def r_squared(actual: Floats, predicted: Floats) -> float | None:
@@ -17,23 +94,44 @@ def r_squared(actual: Floats, predicted: Floats) -> float | None:
     return float(r2_score(actual, predicted)) if np.ptp(actual) > 0 else None
 
 
-def _terms(rows: Floats) -> Floats:
-    if rows.shape[1] * (rows.shape[1] + 1) // 2 > _MOST_TERMS:
-        return np.column_stack([np.ones(len(rows)), rows, rows**2])
-    return np.asarray(PolynomialFeatures(2).fit_transform(rows))
+@dataclass(frozen=True)
+class NumberScores:
+    r2: Score | None
+    mse: float
+
+    @classmethod
+    def of(cls, actual: Floats, predicted: Floats, groups: Indices) -> "NumberScores":
+        """The interval is a Bayesian bootstrap's, over whole groups."""
+        errors, centred = (actual - predicted) ** 2, actual - actual.mean()
+        mse = float(errors.mean())
+        if (value := r_squared(actual, predicted)) is None:
+            return cls(None, mse)
+        random = np.random.default_rng(0)
+        blocks = random.permutation(groups.max() + 1)[groups] % _MOST_BLOCKS
+        sums = np.array([np.bincount(blocks, each) for each in (None, errors, centred, centred**2)])
+        rows, error, first, second = sums @ random.exponential(size=(sums.shape[1], _RESAMPLES))
+        low, high = np.quantile(1 - error / (second - first**2 / rows), [0.025, 0.975]).tolist()
+        return cls(Score("R²", value, min(low, value), max(high, value), mse**0.5), mse)
+
+    @property
+    def headline(self) -> Score | None:
+        return self.r2
+
+    @property
+    def record(self) -> dict[str, Any]:
+        r2 = self.r2
+        return {"r2": r2 and r2.value, "r2_interval": r2 and [r2.low, r2.high], "mse": self.mse}
 
 
-def quadratic_surface(known: Floats, responses: Floats, asked: Floats) -> Floats:
-    """The least-squares second-order polynomial through the known rows, at the rows asked about."""
-    most = _MOST_CELLS // _terms(known[:1]).shape[1]
-    used = subsample(most, np.arange(len(known)))
-    coefficients = np.linalg.lstsq(_terms(known[used]), responses[used], rcond=1e-10)[0]
-    return np.vstack(
-        [_terms(asked[at : at + most]) @ coefficients for at in range(0, len(asked), most)]
-    )
+Scores = ClassScores | NumberScores
 
 
-def confusion(actual: np.ndarray, predicted: np.ndarray, classes: list[object]) -> pd.DataFrame:
-    """Rows are the actual classes, and columns the predicted ones."""
-    codes = (pd.Index(classes).get_indexer(labels) for labels in (actual, predicted))
-    return pd.DataFrame(confusion_matrix(*codes, labels=range(len(classes))), classes, classes)
+def score(actual: np.ndarray, predicted: np.ndarray, groups: Indices) -> Scores:
+    kind = NumberScores if actual.dtype.kind == "f" else ClassScores
+    return kind.of(actual, predicted, groups)
+
+
+def by_key(records: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """From each target's figures to result.json's form, in which each figure has its targets."""
+    keys = dict.fromkeys(key for record in records.values() for key in record)
+    return {key: {name: own[key] for name, own in records.items() if key in own} for key in keys}

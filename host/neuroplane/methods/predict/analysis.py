@@ -6,35 +6,73 @@ import numpy as np
 import pandas as pd
 
 from neuroplane.data.options import ReadOptions, Roles
+from neuroplane.data.splitting import row_groups
 from neuroplane.data.tables import Table
 from neuroplane.devices import Device
+from neuroplane.methods.models.estimators import NetworkModel
+from neuroplane.methods.models.findings import recalls, scored
+from neuroplane.methods.models.scores import ClassScores, Scores, by_key, score
 from neuroplane.methods.result import Result, numbered
 from neuroplane.wording import count
 
 from .settings import PredictSettings
+from .truth import true_values
 
 
 @dataclass(eq=False)
 class PredictResult(Result):
     predicted: pd.DataFrame
+    actual: pd.DataFrame
+    """The targets that the file has true values of."""
+    scores: dict[str, Scores]
 
 
 def read(settings: PredictSettings, source: str, options: ReadOptions, roles: Roles) -> Table:
     return settings.saved.read(source, options)
 
 
+def _scored(table: Table, predicted: pd.DataFrame, actual: pd.DataFrame) -> dict[str, Scores]:
+    scores = {}
+    for name, column in actual.items():
+        known = column.notna().to_numpy()
+        groups = row_groups(table.features.to_numpy()[known])
+        guesses = predicted[name] if column.dtype.kind == "f" else predicted[name].astype(str)
+        scores[name] = score(column.to_numpy()[known], guesses.to_numpy()[known], groups)
+    return scores
+
+
 def run(table: Table, settings: PredictSettings, device: Device) -> PredictResult:
     table, model = settings.saved.table(table), settings.saved.estimator.set_params(device=device)
     features = model.as_fitted(table.features)
-    predicted, outside = model.predict_frame(features), model.outside_range(features)
+    if isinstance(model, NetworkModel):
+        levels = model.levels(features)
+        predicted, probabilities = model.decoded(levels), model.probability_frame(levels)
+    else:
+        predicted, probabilities = model.predict_frame(features), None
+    outside = model.outside_range(features)
     findings = [model.describe_predictions(predicted)]
+
+    actual, unreadable = true_values(model, table)
+    scores = _scored(table, predicted, actual)
+    for name, own in scores.items():
+        rows = count(actual[name].count(), "true value")
+        findings.append(f"{name}, against the file's {rows}: {scored(own)}.")
+        if isinstance(own, ClassScores):
+            findings.append(recalls(own))
+        if trained := model.scores_.get(name):
+            findings.append(
+                f"Rows that it learnt from score too well. Out of fold it had {trained}."
+            )
+    findings += unreadable
     if outside.any():
         findings.append(
             f"{count(int(outside.sum()), 'row')} outside the training range, marked in points.csv."
         )
     flags = pd.Series(outside.astype(int), name="outside_range")
-    points = numbered(pd.concat([predicted, flags], axis=1), table)
-    values = {"outside_range": (np.flatnonzero(outside) + 1).tolist()}
-    return PredictResult(
-        table, settings, findings, values, {"points": points}, model, None, predicted
-    )
+    frames = {"points": numbered(pd.concat([predicted, flags, probabilities], axis=1), table)}
+    values = {
+        "outside_range": (np.flatnonzero(outside) + 1).tolist(),
+        **by_key({name: own.record for name, own in scores.items()}),
+    }
+    common = table, settings, findings, values, frames, model, None
+    return PredictResult(*common, predicted, actual, scores)

@@ -70,8 +70,7 @@ def _rows(table: Table, settings: SegmentsSettings) -> Candidates:
 
 
 def _responses(table: Table, settings: SegmentsSettings) -> list[str]:
-    outputs = getattr(settings.saved.estimator, "outputs_", [])
-    if not (numeric := [output.name for output in outputs if output.classes is None]):
+    if not (numeric := list(getattr(settings.saved.estimator, "ranges_", []))):
         raise InputError(
             f"{settings.model} predicts no numbers; make a model with `neuroplane train`"
         )

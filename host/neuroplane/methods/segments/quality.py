@@ -40,6 +40,11 @@ def _on_the_file(model: Any, table: Table, name: str) -> tuple[str, float | None
     )
 
 
+def _judged(model: Any, table: Table, name: str) -> tuple[str, float | None, float | None]:
+    if score := model.scores_.get(name):
+        return f"out-of-fold {score}", score.value, score.error
+    return _on_the_file(model, table, name)
+
+
 def qualities(model: Any, table: Table, responses: list[str]) -> dict[str, Quality]:
-    ranges = {output.name: (output.low, output.high) for output in model.outputs_}
-    return {name: Quality(*_on_the_file(model, table, name), ranges[name]) for name in responses}
+    return {name: Quality(*_judged(model, table, name), model.ranges_[name]) for name in responses}

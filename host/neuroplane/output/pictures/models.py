@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuroplane.methods.models.analysis import TrainResult
 from neuroplane.methods.models.estimators import NetworkModel
+from neuroplane.methods.models.scores import ClassScores, Scores
 
-from .scatter import Group, add_legend, draw_points, shown_rows
-from .style import ACCENT, COLOURS, MUTED, given_or_current, log_axis, panels, text
+from .scatter import Group, draw_points, shown_rows
+from .style import COLOURS, MUTED, given_or_current, log_axis, panels, text
 
 MOST_TARGETS = 12
 _MOST_CLASSES = 30
@@ -23,11 +23,11 @@ def draw_errors(model: NetworkModel, ax: Axes | None = None) -> Axes:
         ax.fill_between(
             epochs, errors.min(axis=1), errors.max(axis=1), color=colour, alpha=0.15, linewidth=0
         )
-        ax.plot(epochs, errors[:, model.restart_], color=colour, label=name)
+        ax.plot(epochs, errors.mean(axis=1), ".-", color=colour, label=name)
     ax.axvline(model.epoch_, color=MUTED, linestyle=":", label="kept")
     log_axis(ax)
     ax.set(xlabel="passes over the training rows", ylabel="mean squared error, scaled")
-    ax.set_title(f"Restart {model.restart_}, in the band of all restarts")
+    ax.set_title("The mean of the folds, in the band of them all")
     ax.legend()
     return ax
 
@@ -38,7 +38,8 @@ def errors_figure(model: NetworkModel) -> Figure:
     return figure
 
 
-def _draw_parity(ax: Axes, actual: np.ndarray, predicted: np.ndarray, groups: list[Group]) -> None:
+def _draw_parity(ax: Axes, actual: np.ndarray, predicted: np.ndarray) -> None:
+    groups = [Group("rows", COLOURS[0], "o", ~np.isnan(actual))]
     rows = shown_rows(groups, 5000)
     rows = rows[~np.isnan(actual[rows])]
     points = np.column_stack([actual[rows], predicted[rows]])
@@ -76,24 +77,15 @@ def _draw_confusion(ax: Axes, counts: pd.DataFrame) -> None:
     ax.set(xlabel="predicted", ylabel="actual")
 
 
-def fit_figure(result: TrainResult) -> Figure:
-    actual, predicted, confusions = result.actual, result.predicted, result.confusions
-    styles = {"training": (MUTED, "o"), "validation": (COLOURS[0], "s"), "test": (ACCENT, "^")}
-    groups = [
-        Group(name, *style, result.used_as == name)
-        for name, style in styles.items()
-        if (result.used_as == name).any()
-    ]
-    names = list(actual.columns)[:MOST_TARGETS]
-    figure, axes = panels(len(names), 3, (3.2, 3.2), (1.0, 0.9), top=-0.3, right=0.3, bottom=0.25)
+def fit_figure(actual: pd.DataFrame, predicted: pd.DataFrame, scores: dict[str, Scores]) -> Figure:
+    names = list(scores)[:MOST_TARGETS]
+    figure, axes = panels(len(names), 3, (3.2, 3.2), (1.0, 0.9), top=-0.3, right=-0.6, bottom=0.25)
     for ax, name in zip(axes, names, strict=True):
-        if name in confusions:
-            _draw_confusion(ax, confusions[name])
+        if isinstance(own := scores[name], ClassScores):
+            _draw_confusion(ax, own.confusion)
         else:
-            _draw_parity(ax, actual[name].to_numpy(), predicted[name].to_numpy(), groups)
-        ax.set_title(f"{text(name)}\n{result.captions[name]}")
-    if names[:3][-1] not in confusions:
-        add_legend(axes[:3][-1], groups)
+            _draw_parity(ax, actual[name].to_numpy(), predicted[name].to_numpy())
+        ax.set_title(f"{text(name)}\n{own.headline or ''}")
     return figure
 
 

@@ -8,12 +8,13 @@ from neuroplane.methods.projections.estimator import Projection
 from neuroplane.methods.views.estimator import BottleneckView
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.maps import map_figure
-from neuroplane.output.pictures.models import predictions_figure
+from neuroplane.output.pictures.models import fit_figure, predictions_figure
 from neuroplane.output.pictures.projections import matrices_figure
 from neuroplane.output.pictures.scatter import label_groups
 from neuroplane.output.pictures.views import draw_new_rows, main_page
 
 from .odd_rows import odd_rows_sections
+from .train import recall_tables
 
 
 def _figure(result: PredictResult) -> Figure:
@@ -38,4 +39,10 @@ def report(result: PredictResult) -> Report:
     sections = [Section("The new rows", "predict", _figure(result))]
     if isinstance(result.estimator, SelfOrganizingMap | Projection):
         sections += odd_rows_sections(result.predicted, result.table)
+    if result.scores:
+        figure = fit_figure(result.actual, result.predicted, result.scores)
+        sections += [
+            Section("Against the true values", "fit", figure),
+            *recall_tables(result.scores),
+        ]
     return Report("New rows", sections)

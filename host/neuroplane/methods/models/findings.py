@@ -1,0 +1,69 @@
+"""Scores and models, in sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from neuroplane.wording import count, figure, listing, shortened
+
+from .estimators import NetworkModel
+from .scores import ClassScores, NumberScores, Scores
+from .surface import ResponseSurface
+
+_MOST_CLASSES, _MOST_TERMS = 6, 10
+
+
+def scored(scores: Scores) -> str:
+    if isinstance(scores, ClassScores):
+        return f"{scores.balanced_accuracy}, {scores.accuracy}"
+    error = f"root mean squared error {figure(scores.mse**0.5)}"
+    return f"{scores.r2}, {error}" if scores.r2 else error
+
+
+def recalls(scores: ClassScores) -> str:
+    counts = scores.confusion
+    worst_first = sorted(scores.recalls, key=lambda name: scores.recalls[name].value)
+    found = [
+        f"{shortened(name)} {counts.loc[name, name]:,} of {counts.loc[name].sum():,}"
+        for name in worst_first
+    ]
+    return f"Found, worst first: {listing(found, _MOST_CLASSES)}."
+
+
+def verdict(name: str, scores: Scores, baselines: dict[str, float | None]) -> Iterator[str]:
+    style = ".1%" if isinstance(scores, ClassScores) else ".3f"
+    others = [f"{model} {value:{style}}" for model, value in baselines.items() if value is not None]
+    yield f"{name}: {scored(scores)}." + f" Beside it: {', '.join(others)}." * bool(others)
+    if isinstance(scores, ClassScores):
+        yield recalls(scores)
+        if not scores.beats_guessing:
+            yield f"These rows do not show that {name} is predicted better than by guessing."
+    if isinstance(scores, NumberScores) and scores.r2 and scores.r2.low <= 0:
+        yield f"These rows do not show that {name} is predicted better than by its mean."
+
+
+def surface_saved(surface: ResponseSurface) -> Iterator[str]:
+    yield f"A {surface.degree} response surface clearly beats the networks, and is the saved model."
+    for name in surface.targets_:
+        if 0 < len(terms := list(surface.effects(name).index)) <= 4 * _MOST_TERMS:
+            yield f"Its terms for {name}, largest first: {listing(terms, _MOST_TERMS)}."
+
+
+def networks_saved(model: NetworkModel) -> Iterator[str]:
+    networks = count(len(model.ensemble_), f"{model.activation_} network")
+    passes = count(model.epoch_, "pass", "passes")
+    yield f"The model is {networks} of {'-'.join(map(str, model.sizes_))}, after {passes}."
+    output = model.outputs_[0]
+    if output.class_weights is not None:
+        rare = np.asarray(output.classes)[output.class_weights > 1]
+        yield (
+            f"Weighted up as rare: {listing([*map(shortened, rare)], _MOST_CLASSES)}. Predictions "
+            "keep that weight; probabilities are at the real frequencies."
+        )
+
+
+def testing(model: NetworkModel) -> str:
+    if model.held_out_ is None:
+        return "No row was left out, so there is no score."
+    folds = model.member_folds_.max() + 1
+    return f"Scores are from {folds} folds, each left out in turn. Brackets hold 95% intervals."
