@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from minisom import MiniSom
+from scipy.spatial.distance import cdist
 
 from neuroplane import SelfOrganizingMap, read_table
 
@@ -28,8 +29,10 @@ for file in map(Path, sys.argv[1:]):
     values = read_table(file).features.to_numpy()
     ours = SelfOrganizingMap(GRID).fit(values)
     spans = np.maximum(np.ptp(values, axis=0), 1e-12)
+    # A map leaves an odd row out of its scale, so its error is measured again in MiniSom's.
+    error = cdist(values / spans, ours.codebook_.reshape(-1, len(spans)) / spans).min(axis=1).mean()
     theirs = best_minisom_error((values - values.min(axis=0)) / spans, ours.steps_)
     print(
-        f"| {file.stem} | {ours.quantization_error_:.4f} | {ours.topographic_error_:.3f} "
+        f"| {file.stem} | {ours.quantization_error_:.4f} | {error:.4f} | {ours.topographic_error_:.3f} "
         f"| {theirs:.4f} |"
     )

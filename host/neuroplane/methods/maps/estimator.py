@@ -13,7 +13,8 @@ from neuroplane.data.splitting import row_groups
 from neuroplane.devices import using
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
-from neuroplane.methods.outliers.limits import independent, isolated, verdicts
+from neuroplane.methods.outliers.isolation import bulk_words, isolated
+from neuroplane.methods.outliers.limits import independent, verdicts
 from neuroplane.methods.outliers.reasons import cell_reasons, odd_rows_finding, subspace_reasons
 from neuroplane.methods.outliers.subspace import Subspace
 from neuroplane.methods.projections.estimator import Projection
@@ -68,14 +69,17 @@ class SelfOrganizingMap(
         with self._trainer() as trainer:
             good = self._prepare(trainer, values, groups)
             judged = self._words(values)
-            rows, groups = np.clip(judged[good], 0, MAP_MAX), groups[good]
+            rows = np.clip(judged[good], 0, MAP_MAX)
             self.grid_, self.steps_ = self._checked_grid(rows), 0
             search = Search(trainer, rows, judged, self.grid_, self.neighbourhood, self.seed_)
             self._train(search)
             self._keep(search)
-        trained = self.grid_, self.words_, rows, self.winners_[good], groups
+        trained = self.grid_, self.words_, rows, self.winners_[good], groups[good]
         self.clusters_ = cluster_units(*trained, self.clusters).reshape(self._shape)
-        self.squared_limit_ = squared_limit(*trained[1:], plain=self._plain)
+        judged[good] = rows
+        self.squared_limit_ = squared_limit(
+            self.words_, judged, self.winners_, groups, good, self._plain
+        )
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -241,10 +245,13 @@ class SelfOrganizingMap(
         scaling = Scaling.fit(values, (0, 1), warp=False)
         cleaned = scaling.cleaned(values)
         if self._plain:
-            good = ~isolated(scaling.words(values, self.clip_margin), groups)
+            good = ~isolated(bulk_words(cleaned), groups)
             if (far := stretching_cells(cleaned, good)).any():
                 scaling = Scaling.fit(np.where(far, np.nan, values), (0, 1), warp=False)
             self.scaling_ = self.map_scaling_ = scaling
+            if not good.all():
+                # Only what is far in the map's own units could pass its limit.
+                good |= ~isolated(self._words(values) // 3, groups)
             return good
         self.subspace_ = Subspace.fit(cleaned, groups, self.normalisation_ == "spectra")
         # The subspace flags a slightly odd row whether the map has learnt it or not.

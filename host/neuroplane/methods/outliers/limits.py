@@ -3,10 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from neuroplane.data.splitting import subsample
-from neuroplane.methods.evaluation import nearest_units
-from neuroplane.methods.maps.measures import distances_to
-from neuroplane_reference.formats import Floats, Indices, Words
+from neuroplane_reference.formats import Floats, Indices
 
 # How far a fence stands beyond the 90th percentile, in distances from the median to it. With an
 # exponential tail, 3 good rows in 1,000 pass the first. The second is for one check of several.
@@ -14,7 +11,7 @@ REACH, SHARED_REACH = 2.0, 3.0
 FEWEST_ROWS = 10
 
 _MOST_PASSING = 0.02
-_REFERENCES_A_NEIGHBOUR = 200
+_STEEPEST_TAIL, _TAIL_POWER = 2.5, 1.25
 
 
 def fence(distances: Floats, reach: float) -> float:
@@ -26,38 +23,22 @@ def fence(distances: Floats, reach: float) -> float:
     within = rows - min(rows // 5, max(10, rows // 20))
     while True:
         middle, upper = np.quantile(ordered[:within], [0.5, 0.9])
-        found = float(upper + reach * (upper - middle))
+        # A heavy tail goes on by factors, where a light one goes on by steps.
+        factor = min(upper / middle, _STEEPEST_TAIL) if middle else 1
+        found = float(max(upper + reach * (upper - middle), upper * factor**_TAIL_POWER))
         if (reached := int(np.searchsorted(ordered, found, "right"))) <= within:
             return found
         within = reached
 
 
-def limit(distances: Floats, reach: float) -> float:
-    """From the held-out distances of good rows. Whatever their tail, few of them pass it."""
-    return max(fence(distances, reach), float(np.quantile(distances, 1 - _MOST_PASSING)))
+def limit(distances: Floats, good: np.ndarray, reach: float) -> float:
+    """From held-out distances. Whatever their tail, few of the `good` rows pass it."""
+    return max(fence(distances, reach), float(np.quantile(distances[good], 1 - _MOST_PASSING)))
 
 
 def independent(groups: Indices) -> Indices:
     """The groups to hold out together. Of a few specimens, each row counts by itself."""
     return groups if groups.max() + 1 >= FEWEST_ROWS else np.arange(len(groups))
-
-
-def isolated(rows: Words, groups: Indices) -> np.ndarray:
-    """Which rows lie far from all but a few others, their own replicates aside."""
-    firsts = np.unique(groups, return_index=True)[1]
-    if len(firsts) < FEWEST_ROWS:
-        return np.zeros(len(rows), bool)
-    rank = int(np.clip(min(len(firsts) // 6, 15_000 // len(rows)), 2, 5))
-    references = subsample(_REFERENCES_A_NEIGHBOUR * rank, firsts)
-    # Halved, because two rows may lie beyond opposite ends of the range.
-    halves = rows >> 1
-    nearest = nearest_units(halves[references], halves, rank + 1)
-    own = (groups[references][nearest[:, :rank]] == groups[:, None]).any(axis=1)
-    distances = distances_to(halves[references], halves, nearest[:, -2:][range(len(own)), own * 1])
-    # In a table of categories, most rows have equals and the others are merely rare.
-    if (distances > 0).sum() < FEWEST_ROWS:
-        return np.zeros(len(rows), bool)
-    return distances > fence(distances[distances > 0], REACH)
 
 
 def verdicts(oddness: Floats, reasons: list[str]) -> pd.DataFrame:

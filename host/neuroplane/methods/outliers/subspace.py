@@ -11,11 +11,12 @@ from neuroplane.data.principal import principal_axes
 from neuroplane.data.splitting import fold_numbers, subsample
 from neuroplane_reference.formats import Floats, Indices
 
+from .isolation import Neighbourhoods, bulk_words
 from .limits import FEWEST_ROWS, SHARED_REACH, fence, limit
 
 _COMPONENTS = 10
 _FITTED_ROWS, _ROWS_AT_A_TIME = 1000, 1 << 13
-_PASSES = 3
+_PASSES = 4
 _CORE = 0.8
 # To be fitted, and to pass. A rare specimen has a residual of a few times the usual one, and a
 # fault in the measurement one of many times.
@@ -45,7 +46,8 @@ class Subspace:
         folds = fold_numbers(groups, np.zeros_like(groups), 5 if len(values) < 500 else 2, 0)
         admitting, reach = _SPECTRA_REACHES if spectra else (SHARED_REACH, SHARED_REACH)
         # A few faults of one kind would get a component of their own, so start without them.
-        good = cls._of(values, spectra)._core(values)
+        good, kin = cls._of(values, spectra)._core(values), np.zeros(len(values), bool)
+        around = Neighbourhoods.of(bulk_words(values, shared=spectra), groups)
         for _ in range(_PASSES):
             distances = np.empty((len(values), 2))
             for held in folds == np.unique(folds)[:, None]:
@@ -53,11 +55,16 @@ class Subspace:
                 distances[held] = cls._of(values[fitted], spectra).distances(values[held])
             floors = [0, _NEGLIGIBLE * cls._size(values[good], spectra)]
             fences = np.maximum([fence(each, admitting) for each in distances.T], floors)
-            before, good = good, (distances <= fences).all(axis=1)
+            odd = (distances > fences).any(axis=1)
+            kin |= around.kin(odd)
+            before, good = good, kin | ~odd
             if (good == before).all():
                 break
-        limits = np.maximum([limit(each, reach) for each in distances[good].T], floors)
-        return replace(cls._of(values[good], spectra), limits=np.maximum(limits, 1e-9))
+        subspace = cls._of(values[good], spectra)
+        # Components that follow noise reach further along their own rows than along others.
+        distances = np.maximum(distances, subspace.distances(values))
+        limits = np.maximum([limit(each, good, reach) for each in distances.T], floors)
+        return replace(subspace, limits=np.maximum(limits, 1e-9))
 
     @staticmethod
     def _size(values: Floats, spectra: bool) -> float:
