@@ -33,6 +33,6 @@ for file in map(Path, sys.argv[1:]):
     error = cdist(values / spans, ours.codebook_.reshape(-1, len(spans)) / spans).min(axis=1).mean()
     theirs = best_minisom_error((values - values.min(axis=0)) / spans, ours.steps_)
     print(
-        f"| {file.stem} | {ours.quantization_error_:.4f} | {error:.4f} | {ours.topographic_error_:.3f} "
-        f"| {theirs:.4f} |"
+        f"| {file.stem} | {ours.quantization_error_:.4f} | {ours.topographic_error_:.3f} "
+        f"| {error:.4f} | {theirs:.4f} |"
     )

@@ -59,3 +59,56 @@ def test_counts_and_years_are_no_wavelengths():
     assert looks_like_spectra([str(n) for n in range(400, 701)])
     for numbers in (range(64), range(64, 0, -1), range(1960, 2021)):
         assert not looks_like_spectra([str(n) for n in numbers])
+
+
+def faults(table):
+    peak = 0.1 * np.exp(-(((AXIS - 1160) / 8) ** 2))
+    noise = np.random.default_rng(3).normal(0, 0.03, table.shape)
+    return {
+        "is too high near 1160": table + peak,
+        "has another shape": table.iloc[:, ::-1].set_axis(table.columns, axis=1),
+        "is noisy": table + noise,
+    }
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        neuroplane.SelfOrganizingMap(epochs=100),
+        neuroplane.SelfOrganizingMap(epochs=100, reduce="cmlhl"),
+        neuroplane.Projection("pca"),
+    ],
+    ids=["map", "map of a projection", "projection"],
+)
+def test_spoilt_spectra_are_flagged_with_their_fault_even_in_training(estimator):
+    planted = pd.concat(faults(spectra(2, seed=4)).values())
+    training = handled(pd.concat([planted, spectra(90)], ignore_index=True))
+    assert estimator.fit(training).outliers(training)["outlier"][:6].all()
+    new = spectra(200, seed=5)
+    assert estimator.outliers(handled(new))["outlier"].mean() < 0.05
+    for reason, spoilt in faults(new).items():
+        verdicts = estimator.outliers(handled(spoilt))
+        assert verdicts["outlier"].all() and verdicts["reason"].str.contains(reason).mean() > 0.9
+
+
+def test_spectra_are_sphered_only_if_asked():
+    def bits(**options):
+        return (
+            neuroplane.Projection(epochs=5, restarts=1, **options).fit(spectra(40)).weights_sha256_
+        )
+
+    assert bits() == bits(sphere=False) != bits(sphere=True)
+
+
+def test_a_projection_is_set_beside_none(cli):
+    table = spectra(30).loc[np.arange(60) // 2].assign(specimen=[f"s{n // 2}" for n in range(60)])
+    table.iloc[:, :-1] += np.random.default_rng(6).normal(0, 0.001, (60, len(AXIS)))
+    table.iloc[7, 12] += 0.2
+    table.to_csv("spectra.csv", index=False)
+    output = cli("project", "spectra.csv", "--method", "pca")
+    assert output.result["nearest_is_replicate"].keys() == {"pca", "no projection"}
+    assert output.result["variance_kept"]["pca"] > 0.99
+    assert "<th>PCA</th><th>no projection</th>" in output.text("report.html")
+    assert output.csv("odd_rows")[["row", "reason"]].to_numpy().tolist() == [
+        [8, "the spectrum is too high near 1020"]
+    ]

@@ -166,6 +166,8 @@ def run(table: Table, settings: SomSettings, device: Device) -> MapResult:
         *_replicate_findings(own),
         *neighbour_findings({name: each.neighbours for name, each in maps.items()}),
     ]
+    if (plain := maps.get(UNPROJECTED, own).model.clusters_.max()) != model.clusters_.max():
+        findings.append(f"Without the projection, the map has {count(int(plain), 'cluster')}.")
     frames = _frames(own, table, clusters)
     values: dict[str, Any] = {
         "grid": model.hits_.shape,

@@ -4,28 +4,22 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster
 from scipy.sparse import coo_array
 
-from neuroplane.data.splitting import subsample
 from neuroplane.methods.evaluation import nearest_units
-from neuroplane_reference.formats import Indices, Words, to_float
+from neuroplane_reference.formats import MAP_MAX, Indices, Words, to_float
 from neuroplane_reference.grid import Grid
 
-from .groups import find_groups
 
-_GROUPED_ROWS = 2000
-
-
-def _by_rows(codebook: Words, rows: Words, winners: Indices, groups: Indices) -> Indices:
+def units_by_rows(codebook: Words, rows: Words, winners: Indices, labels: Indices) -> Indices:
     """A unit joins the group of most of its rows or, if it has none, of the nearest row."""
-    sample = subsample(_GROUPED_ROWS, np.arange(len(rows)))
-    labels = find_groups(to_float(rows[sample]), groups[sample])
     votes = np.zeros((len(codebook), labels.max() + 1))
-    np.add.at(votes, (winners[sample], labels), 1)
-    votes[np.arange(len(codebook)), labels[nearest_units(rows[sample], codebook)[:, 0]]] += 0.5
+    np.add.at(votes, (winners, labels), 1)
+    nearest = nearest_units(np.clip(rows, 0, MAP_MAX), codebook)[:, 0]
+    votes[np.arange(len(codebook)), labels[nearest]] += 0.5
     return np.asarray(votes.argmax(axis=1))
 
 
-def _by_ward(grid: Grid, codebook: Words, count: int) -> Indices:
-    """Each cluster is in one piece on the grid."""
+def units_by_ward(grid: Grid, codebook: Words, count: int) -> Indices:
+    """`count` clusters, each in one piece on the grid."""
     from sklearn.cluster import ward_tree
 
     links = coo_array((np.ones(len(grid.edges[0])), grid.edges), (grid.units, grid.units))
@@ -34,11 +28,8 @@ def _by_ward(grid: Grid, codebook: Words, count: int) -> Indices:
     return np.asarray(fcluster(tree, grid.units - count + 0.5, "distance"))
 
 
-def cluster_units(
-    grid: Grid, codebook: Words, rows: Words, winners: Indices, groups: Indices, count: int | None
-) -> Indices:
-    """Numbered from 1 by the rows that they hold. Without `count`, the rows' own groups."""
-    cut = _by_ward(grid, codebook, count) if count else _by_rows(codebook, rows, winners, groups)
-    cut = np.unique(cut, return_inverse=True)[1]
-    by_size = np.argsort(-np.bincount(cut[winners], minlength=cut.max() + 1), kind="stable")
-    return np.asarray(np.argsort(by_size)[cut] + 1)
+def numbered_by_size(clusters: Indices, winners: Indices) -> Indices:
+    """From 1, for the cluster with the most rows."""
+    clusters = np.unique(clusters, return_inverse=True)[1]
+    sizes = np.bincount(clusters[winners], minlength=clusters.max() + 1)
+    return np.asarray(np.argsort(np.argsort(-sizes, kind="stable"))[clusters] + 1)

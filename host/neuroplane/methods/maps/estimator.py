@@ -9,13 +9,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from neuroplane.data.scaling import Scaling, filled
 from neuroplane.data.spectra import standard_normal_variate
-from neuroplane.data.splitting import row_groups
+from neuroplane.data.splitting import row_groups, subsample
 from neuroplane.devices import using
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
 from neuroplane.methods.outliers.isolation import bulk_words, isolated
 from neuroplane.methods.outliers.limits import independent, verdicts
-from neuroplane.methods.outliers.reasons import cell_reasons, odd_rows_finding, subspace_reasons
+from neuroplane.methods.outliers.reasons import cell_reasons, judge, odd_rows_finding
 from neuroplane.methods.outliers.subspace import Subspace
 from neuroplane.methods.projections.estimator import Projection
 from neuroplane.methods.training import Trainer
@@ -25,7 +25,8 @@ from neuroplane_reference.formats import MAP_MAX, MAX_STAGES, ONE, Floats, Indic
 from neuroplane_reference.grid import Grid
 
 from . import measures
-from .clusters import cluster_units
+from .clusters import numbered_by_size, units_by_rows, units_by_ward
+from .groups import blurred, find_groups
 from .limit import NO_LIMIT, squared_limit, stretching_cells
 from .plan import Plan, default_steps
 from .search import Search
@@ -36,6 +37,7 @@ MAX_WEIGHTS = 50_000_000
 
 _PARTIAL_RATE_SHARE = 0.1
 _GROSS_ODDNESS = 1.5
+_GROUPED_ROWS = 2000
 
 
 @with_parameters
@@ -74,8 +76,13 @@ class SelfOrganizingMap(
             search = Search(trainer, rows, judged, self.grid_, self.neighbourhood, self.seed_)
             self._train(search)
             self._keep(search)
-        trained = self.grid_, self.words_, rows, self.winners_[good], groups[good]
-        self.clusters_ = cluster_units(*trained, self.clusters).reshape(self._shape)
+        if self.clusters:
+            cut = units_by_ward(self.grid_, self.words_, self.clusters)
+        else:
+            sample = subsample(_GROUPED_ROWS, np.flatnonzero(good))
+            labels = self._groups(values[sample], groups[sample])
+            cut = units_by_rows(self.words_, judged[sample], self.winners_[sample], labels)
+        self.clusters_ = numbered_by_size(cut, self.winners_).reshape(self._shape)
         judged[good] = rows
         self.squared_limit_ = squared_limit(
             self.words_, judged, self.winners_, groups, good, self._plain
@@ -255,7 +262,7 @@ class SelfOrganizingMap(
             return good
         self.subspace_ = Subspace.fit(cleaned, groups, self.normalisation_ == "spectra")
         # The subspace flags a slightly odd row whether the map has learnt it or not.
-        good = self.subspace_.oddness(cleaned) <= _GROSS_ODDNESS
+        good = ~(self.subspace_.oddness(cleaned) > _GROSS_ODDNESS)
         self.scaling_ = Scaling.fit(values[good], (0, 1), warp=False)
         if self.reduce is not None:
             given = Projection(self.reduce) if isinstance(self.reduce, str) else clone(self.reduce)
@@ -322,17 +329,22 @@ class SelfOrganizingMap(
         far = np.flatnonzero(scaling.clipped(mapped, self.clip_margin).any(axis=1))
         offsets = scaling.scaled(mapped[far]) - to_float(self.words_[winners[far]])
         distances[far] = np.linalg.norm(offsets, axis=1)
-        oddness, cleaned, names = (
-            distances / (self.limit_ or np.inf),
-            self.scaling_.cleaned(values),
-            self._feature_names,
-        )
+        oddness, reasons = distances / (self.limit_ or np.nan), np.full(len(values), "", object)
         if self.subspace_ is not None:
-            odd = (oddness := np.maximum(oddness, self.subspace_.oddness(cleaned))) > 1
-            rows = names, values[odd], cleaned[odd]
-            return verdicts(oddness, subspace_reasons(self.subspace_, *rows, self._spectra))
-        odd = oddness > 1
-        expected = scaling.restored(self.words_[winners[odd]])
-        given = np.where(values[odd] == cleaned[odd], values[odd], np.nan)
-        blame = ((cleaned[odd] - expected) * scaling.gain) ** 2
-        return verdicts(oddness, cell_reasons(names, given, expected, blame))
+            rows = self._feature_names, values, self.scaling_.cleaned(values)
+            left_out, reasons = judge(self.subspace_, *rows, self._spectra)
+            oddness = np.fmax(oddness, left_out)
+        odd = (oddness > 1) & (reasons == "")
+        cleaned, expected = (
+            scaling.cleaned(mapped[odd]),
+            scaling.restored(self.words_[winners[odd]]),
+        )
+        blame = ((cleaned - expected) * scaling.gain) ** 2
+        reasons[odd] = cell_reasons(self.codebook_names_, mapped[odd], cleaned, expected, blame)
+        return verdicts(oddness, reasons)
+
+    def _groups(self, values: Floats, groups: Indices) -> Indices:
+        if self.projection_ is None:
+            return find_groups(np.clip(to_float(self._words(values)), 0, 1), groups)
+        # A projection would hide which columns have only a few levels.
+        return find_groups(self._mapped(blurred(self.scaling_.cleaned(values))), groups)

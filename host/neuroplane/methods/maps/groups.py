@@ -1,5 +1,6 @@
 """Finds the groups among rows: cuts them into pieces, and joins those that no valley parts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.spatial import KDTree
 
 from neuroplane.data.principal import principal_axes
 from neuroplane_reference.formats import Floats, Indices
+from neuroplane_reference.sampling import seeded_bytes
 
 from . import valleys
 
@@ -29,25 +31,35 @@ def _untied(column: Floats, noise: Floats) -> Floats:
     return np.where(counts[level] > 1, spread, column)
 
 
-def _spaces(rows: Floats) -> list[Floats]:
-    """The leading components of the numbers, and apart from them those of the 0/1 columns.
+def _levels(rows: Floats) -> Indices:
+    return np.array([len(np.unique(column)) for column in rows.T])
 
-    One 0/1 column parts any table in two. Under this much noise, it takes several that agree.
+
+def blurred(rows: Floats) -> Floats:
+    """With noise on the columns that come in steps, which would part any table.
+
+    It takes several 0/1 columns that agree to make a valley through it.
     """
-    random, levels = np.random.default_rng(0), np.array([len(np.unique(each)) for each in rows.T])
-    spaces = []
-    if (levels > 2).any():
-        numbers = [_untied(column, random.random(len(rows))) for column in rows.T[levels > 2]]
-        spaces.append(np.column_stack(numbers))
-    if (levels == 2).sum() > 1:
-        flags = (rows > rows.min(axis=0))[:, levels == 2].astype(float)
-        # The columns of one category change two at a time.
-        flags *= np.where((flags.T @ flags == 0).any(axis=0), 0.5**0.5, 1)
-        spaces.append(flags + random.normal(0, _FLAG_NOISE, flags.shape))
-    for index, space in enumerate(spaces):
-        mean, axes, spreads = principal_axes(space, min(_MOST_COMPONENTS, len(rows) // 4))
-        spaces[index] = (space - mean) @ axes[spreads > 1e-3 * spreads[0]].T
-    return spaces
+    # Not seed 0, whose numbers a generated table may well be made of.
+    random = np.random.default_rng(list(seeded_bytes(0, "blur", 16)))
+    levels, noisy = _levels(rows), rows.copy()
+    for column in np.flatnonzero(levels > 2):
+        noisy[:, column] = _untied(rows[:, column], random.random(len(rows)))
+    flags = (rows > rows.min(axis=0))[:, levels == 2].astype(float)
+    # The columns of one category change two at a time.
+    steps = np.where((flags.T @ flags == 0).any(axis=0), 2**0.5, 1) * np.ptp(rows, 0)[levels == 2]
+    noisy[:, levels == 2] += steps * random.normal(0, _FLAG_NOISE, flags.shape)
+    return noisy
+
+
+def _spaces(rows: Floats) -> Iterator[Floats]:
+    """The leading components of the numbers, and of the 0/1 columns, which would bury them."""
+    levels, noisy = _levels(rows), blurred(rows)
+    for columns in (levels > 2, levels == 2):
+        if columns.any():
+            space = noisy[:, columns]
+            mean, axes, spreads = principal_axes(space, min(_MOST_COMPONENTS, len(rows) // 4))
+            yield (space - mean) @ axes[spreads > 1e-3 * spreads[0]].T
 
 
 def _means(points: Floats, labels: Indices) -> Floats:

@@ -10,7 +10,7 @@ from neuroplane.methods.outliers.reasons import told_apart
 from neuroplane.wording import count, listing
 from neuroplane_reference.formats import Floats, Indices
 
-_MOST_COLUMNS, _MOST_CLASSES = 3, 3
+_MOST_COLUMNS, _MOST_CLASSES = 3, 5
 _LEAST_EFFECT = 0.5
 """A difference of means, in the column's standard deviations."""
 _BANDS = 20

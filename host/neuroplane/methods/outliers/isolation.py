@@ -14,6 +14,7 @@ from .limits import FEWEST_ROWS, REACH, fence
 _NEIGHBOURS, _REFERENCES_A_NEIGHBOUR = 5, 200
 _RANGE_ROWS, _CELLS_AT_A_TIME = 5000, 1 << 20
 _TRIMMED, _MOST_STRETCH = 0.025, 3
+_TIED_SHARE = 0.1
 _FEWEST_KIN, _LEAST_KIN_SHARE = 7, 0.04
 
 
@@ -65,8 +66,14 @@ def isolated(rows: Words, groups: Indices) -> np.ndarray:
     radii = around.radii
     # In a table of categories, most rows have equals and the others are merely rare.
     if np.count_nonzero(radii) < FEWEST_ROWS:
-        return np.zeros(len(rows), bool)
-    odd = radii > fence(radii[radii > 0], REACH)
+        return (radii > 0) & (np.mean(radii > 0) < _LEAST_KIN_SHARE)
+    odd = radii > (usual := fence(radii[radii > 0], REACH))
+    if np.mean(radii == 0) > _TIED_SHARE:
+        # Radii then come in steps, and the next step is no surprise.
+        odd &= radii > 2 * np.median(radii[radii > 0])
+    # In one or two columns, a radius grows fast in the tails of any cloud.
+    spread = to_float(rows[subsample(_RANGE_ROWS, np.flatnonzero(~odd))]).std(axis=0).mean()
+    odd &= radii > min(2 * spread / rows.shape[1], 3 * usual)
     if (kin := around.kin(odd)).any():
-        odd = np.where(odd[around.nearest].any(axis=1), radii > fence(radii[kin], REACH), odd)
+        odd = odd & (~odd[around.nearest].any(axis=1) | (radii > fence(radii[kin], REACH)))
     return odd

@@ -33,7 +33,10 @@ def fence(distances: Floats, reach: float) -> float:
 
 def limit(distances: Floats, good: np.ndarray, reach: float) -> float:
     """From held-out distances. Whatever their tail, few of the `good` rows pass it."""
-    return max(fence(distances, reach), float(np.quantile(distances[good], 1 - _MOST_PASSING)))
+    return max(
+        fence(distances, reach),
+        float(np.quantile(distances[good], 1 - _MOST_PASSING, method="higher")),
+    )
 
 
 def independent(groups: Indices) -> Indices:
@@ -41,8 +44,6 @@ def independent(groups: Indices) -> Indices:
     return groups if groups.max() + 1 >= FEWEST_ROWS else np.arange(len(groups))
 
 
-def verdicts(oddness: Floats, reasons: list[str]) -> pd.DataFrame:
-    """`oddness` is a distance over its limit. `reasons` are those of the rows beyond 1."""
-    texts = np.full(len(oddness), "", object)
-    texts[oddness > 1] = reasons
-    return pd.DataFrame({"oddness": oddness, "outlier": (oddness > 1) * 1, "reason": texts})
+def verdicts(oddness: Floats, reasons: np.ndarray) -> pd.DataFrame:
+    """`oddness` is a distance over its limit, or NaN where there is no limit."""
+    return pd.DataFrame({"oddness": oddness, "outlier": (oddness > 1) * 1, "reason": reasons})

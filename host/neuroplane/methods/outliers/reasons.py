@@ -20,26 +20,31 @@ _BAND_SHARE = 0.08
 
 def told_apart(value: float, other: float) -> tuple[str, str]:
     """With three digits, or as many as it takes to show how the two differ."""
-    size, apart = max(abs(value), abs(other)), abs(value - other)
-    digits = (
-        int(np.clip(max(np.log10(size / apart) + 2.5, np.log10(size) + 1), 3, 12)) if apart else 3
-    )
-    first, second = (f"{float(f'{each:.{digits}g}') + 0:.12g}" for each in (value, other))
-    return first, second
+
+    def written(number: float) -> str:
+        size, apart = abs(number) or 1, abs(value - other) or np.inf
+        digits = int(np.clip(np.log10(max(size / apart * 300, size * 10)), 3, 12))
+        return f"{float(f'{number:.{digits}g}') + 0:.12g}"
+
+    return written(value), written(other)
 
 
-def cell_reasons(names: Sequence[str], given: Floats, expected: Floats, blame: Floats) -> list[str]:
-    """For each row, the cells that are most to blame. `given` has NaN where one is missing."""
+def cell_reasons(
+    names: Sequence[str], given: Floats, cleaned: Floats, expected: Floats, blame: Floats
+) -> list[str]:
+    """For each row, the cells that are most to blame. `cleaned` has their gaps filled."""
     reasons = []
-    for values, usual, shares in zip(given, expected, blame, strict=True):
+    known = np.where(given == cleaned, given, np.nan)
+    for values, usual, shares in zip(known, expected, blame, strict=True):
         worst = np.argsort(-shares, kind="stable")[:_MOST_COLUMNS]
-        parts = []
-        for column in worst[shares[worst] >= 0.4 * shares[worst[0]]]:
-            if np.isnan(values[column]):
-                parts.append(f"{names[column]} is missing")
-            else:
-                value, other = told_apart(values[column], usual[column])
-                parts.append(f"{names[column]} is {value} (expected {other})")
+        parts = [
+            "{} is {} (expected {})".format(names[at], *told_apart(values[at], usual[at]))
+            for at in worst[shares[worst] >= 0.4 * shares[worst[0]]]
+            if not np.isnan(values[at])
+        ]
+        # A gap is filled with its column's median, which may be all that is odd.
+        if gaps := [names[at] for at in np.flatnonzero(np.isnan(values))]:
+            parts.append(f"{listing(gaps, _MOST_COLUMNS)} {'are' if gaps[1:] else 'is'} missing")
         reasons.append("; ".join(parts))
     return reasons
 
@@ -57,14 +62,18 @@ def _spectrum_reason(names: Sequence[str], misfit: Floats) -> str:
     return f"the spectrum has another shape, and differs most near {names[channel]}"
 
 
-def subspace_reasons(
+def judge(
     subspace: Subspace, names: Sequence[str], given: Floats, cleaned: Floats, spectra: bool
-) -> list[str]:
-    if not len(given):
-        return []
-    if spectra:
-        return [_spectrum_reason(names, misfit) for misfit in subspace.misfits(cleaned)]
-    return cell_reasons(names, np.where(given == cleaned, given, np.nan), *subspace.blame(cleaned))
+) -> tuple[Floats, np.ndarray]:
+    """Each row's oddness, and the reason for those beyond 1."""
+    oddness, reasons = subspace.oddness(cleaned), np.full(len(given), "", object)
+    if (odd := oddness > 1).any():
+        reasons[odd] = (
+            [_spectrum_reason(names, misfit) for misfit in subspace.misfits(cleaned[odd])]
+            if spectra
+            else cell_reasons(names, given[odd], cleaned[odd], *subspace.blame(cleaned[odd]))
+        )
+    return oddness, reasons
 
 
 def ranked(verdicts: pd.DataFrame, table: Table | None = None) -> pd.DataFrame:
@@ -76,7 +85,7 @@ def ranked(verdicts: pd.DataFrame, table: Table | None = None) -> pd.DataFrame:
 def odd_rows_finding(verdicts: pd.DataFrame, table: Table | None = None) -> str:
     if "outlier" not in verdicts:
         return "This model is of format 1, and has no limit for odd rows. Train it again for one."
-    if not verdicts["oddness"].any():
+    if verdicts["oddness"].isna().all():
         return f"It takes {FEWEST_ROWS} training rows that differ to tell which rows are odd."
     odd = ranked(verdicts)
     if odd.empty:

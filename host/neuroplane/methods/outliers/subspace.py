@@ -17,7 +17,7 @@ from .limits import FEWEST_ROWS, SHARED_REACH, fence, limit
 _COMPONENTS = 10
 _FITTED_ROWS, _ROWS_AT_A_TIME = 1000, 1 << 13
 _PASSES = 4
-_CORE = 0.8
+_CORE, _MENDED = 0.8, 0.3
 # To be fitted, and to pass. A rare specimen has a residual of a few times the usual one, and a
 # fault in the measurement one of many times.
 _SPECTRA_REACHES = 8.0, 4.0
@@ -34,7 +34,7 @@ class Subspace:
     limits: Floats
     """Of Mahalanobis's distance within the components, and of the residual outside them.
 
-    They are infinite if the rows were too few to set them by.
+    They are NaN if the rows were too few to set them by.
     """
 
     @classmethod
@@ -42,7 +42,7 @@ class Subspace:
         sample = subsample(_FITTED_ROWS, np.arange(len(values)))
         values, groups = values[sample], groups[sample]
         if len(values) < FEWEST_ROWS or not np.ptp(values, axis=0).any():
-            return replace(cls._of(values, spectra), limits=np.full(2, np.inf))
+            return replace(cls._of(values, spectra), limits=np.full(2, np.nan))
         folds = fold_numbers(groups, np.zeros_like(groups), 5 if len(values) < 500 else 2, 0)
         admitting, reach = _SPECTRA_REACHES if spectra else (SHARED_REACH, SHARED_REACH)
         # A few faults of one kind would get a component of their own, so start without them.
@@ -103,14 +103,23 @@ class Subspace:
         return np.asarray((self.distances(values) / self.limits).max(axis=1))
 
     def blame(self, values: Floats) -> tuple[Floats, Floats]:
-        """For each cell: the value that would suit its row best, and how much that would mend."""
+        """For each cell: the value that would suit its row best, and how much that would mend.
+
+        Where no one cell would mend much, its column's mean and its square deviation from that.
+        """
+        deviations = 1 / np.where(self.gain > 0, self.gain, np.inf)
+        values = np.clip(values, self.mean - 1000 * deviations, self.mean + 1000 * deviations)
         (scores, residuals), (within, outside) = self._parts(values), self.limits**2
         pulls = scores / self.spreads @ self.axes / within + residuals / outside
         shares = self.axes**2
         stiffness = self.spreads**-2 @ shares / within
         stiffness += np.maximum(1 - shares.sum(axis=0), 1e-18) / outside
         steps = pulls / stiffness
-        return values - steps / np.where(self.gain > 0, self.gain, np.inf), pulls * steps
+        mends = ((pulls * steps).max(axis=1) > _MENDED * self.oddness(values) ** 2)[:, None]
+        return (
+            np.where(mends, values - steps * deviations, self.mean),
+            np.where(mends, pulls * steps, ((values - self.mean) * self.gain) ** 2),
+        )
 
     def misfits(self, values: Floats) -> Floats:
         """What the components leave out of each row, or all of its offset if that is what's odd."""

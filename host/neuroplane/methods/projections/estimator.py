@@ -13,7 +13,7 @@ from neuroplane.data.splitting import row_groups, subsample
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
 from neuroplane.methods.outliers.limits import independent, verdicts
-from neuroplane.methods.outliers.reasons import odd_rows_finding, subspace_reasons
+from neuroplane.methods.outliers.reasons import judge, odd_rows_finding
 from neuroplane.methods.outliers.subspace import Subspace
 from neuroplane.methods.training import Trainer, falling_rates, saturation_notes
 from neuroplane.options import check
@@ -105,9 +105,7 @@ class Projection(
         if self.subspace_ is None:
             return pd.DataFrame(index=range(len(values)))
         cleaned = self.scaling_.cleaned(values)
-        odd = (oddness := self.subspace_.oddness(cleaned)) > 1
-        rows = self._feature_names, values[odd], cleaned[odd]
-        return verdicts(oddness, subspace_reasons(self.subspace_, *rows, self.spectra_))
+        return verdicts(*judge(self.subspace_, self._feature_names, values, cleaned, self.spectra_))
 
     def describe_predictions(self, predicted: pd.DataFrame) -> str:
         return f"Projected {count(len(predicted), 'row')}. {odd_rows_finding(predicted)}"
