@@ -17,7 +17,7 @@ NUMBER_LIMIT = 0.9
 # Errors count in a target's own units, so it is warped only if its bulk would be lost otherwise.
 _HEAVINESS = 12
 # The inverse of a warp grows exponentially, so it is not followed far beyond the known values.
-WARPED_LIMIT = 1.1
+WARPED_LIMIT = 0.93
 _SHARPNESSES = 2 ** np.linspace(-1.5, 1.5, 25)
 
 

@@ -11,6 +11,9 @@ from neuroplane.data.classes import natural_key
 from neuroplane_reference.formats import Floats, Indices
 
 _Z = 1.959964
+# Folds share training rows, so their errors are correlated, and a score's variance is about this
+# many times that of independent rows. benchmarks/interval_coverage.py checks it.
+_OUT_OF_FOLD = 1.4
 _RESAMPLES, _MOST_BLOCKS = 1000, 500
 
 
@@ -30,9 +33,9 @@ class Score:
         return f"{self.measure} {self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
 
 
-def share_right(measure: str, right: np.ndarray, groups: Indices) -> Score:
+def share_right(measure: str, right: np.ndarray, groups: Indices, inflation: float = 1) -> Score:
     """Wilson's interval, in which the rows of a group count as if they always agreed."""
-    rows = len(right) ** 2 / (np.bincount(groups) ** 2).sum()
+    rows = len(right) ** 2 / (np.bincount(groups) ** 2).sum() / inflation
     share, pull = float(right.mean()), _Z**2 / rows
     middle = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * (share * (1 - share) + pull / 4)) / (1 + pull)
@@ -48,12 +51,20 @@ class ClassScores:
     """Rows are the actual classes, and columns the predicted ones."""
 
     @classmethod
-    def of(cls, actual: np.ndarray, predicted: np.ndarray, groups: Indices) -> "ClassScores":
+    def of(
+        cls,
+        actual: np.ndarray,
+        predicted: np.ndarray,
+        groups: Indices,
+        inflation: float = _OUT_OF_FOLD,
+    ) -> "ClassScores":
         classes = sorted({*pd.unique(actual), *pd.unique(predicted)}, key=natural_key)
         codes, guesses = (pd.Index(classes).get_indexer(each) for each in (actual, predicted))
         right = codes == guesses
         recalls = {
-            classes[code]: share_right("recall", right[rows], pd.factorize(groups[rows])[0])
+            classes[code]: share_right(
+                "recall", right[rows], pd.factorize(groups[rows])[0], inflation
+            )
             for code, rows in pd.Series(codes).groupby(codes).indices.items()
         }
         # The classes' distances to their limits add as independent errors do (Zou and Donner).
@@ -62,7 +73,7 @@ class ClassScores:
         down, up = (np.linalg.norm(each[:, 1:] - each[:, :1], axis=0) / len(each)).tolist()
         counts = confusion_matrix(codes, guesses) if len(classes) > 1 else [[len(codes)]]
         return cls(
-            share_right("accuracy", right, groups),
+            share_right("accuracy", right, groups, inflation),
             Score("balanced accuracy", mean, mean - down, mean + up),
             recalls,
             pd.DataFrame(counts, classes, classes),
@@ -100,7 +111,9 @@ class NumberScores:
     mse: float
 
     @classmethod
-    def of(cls, actual: Floats, predicted: Floats, groups: Indices) -> "NumberScores":
+    def of(
+        cls, actual: Floats, predicted: Floats, groups: Indices, inflation: float = _OUT_OF_FOLD
+    ) -> "NumberScores":
         """The interval is a Bayesian bootstrap's, over whole groups."""
         errors, centred = (actual - predicted) ** 2, actual - actual.mean()
         mse = float(errors.mean())
@@ -109,7 +122,8 @@ class NumberScores:
         random = np.random.default_rng(0)
         blocks = random.permutation(groups.max() + 1)[groups] % _MOST_BLOCKS
         sums = np.array([np.bincount(blocks, each) for each in (None, errors, centred, centred**2)])
-        rows, error, first, second = sums @ random.exponential(size=(sums.shape[1], _RESAMPLES))
+        weights = random.gamma(1 / inflation, size=(sums.shape[1], _RESAMPLES))
+        rows, error, first, second = sums @ weights
         low, high = np.quantile(1 - error / (second - first**2 / rows), [0.025, 0.975]).tolist()
         return cls(Score("R²", value, min(low, value), max(high, value), mse**0.5), mse)
 
@@ -126,9 +140,11 @@ class NumberScores:
 Scores = ClassScores | NumberScores
 
 
-def score(actual: np.ndarray, predicted: np.ndarray, groups: Indices) -> Scores:
+def score(
+    actual: np.ndarray, predicted: np.ndarray, groups: Indices, out_of_fold: bool = True
+) -> Scores:
     kind = NumberScores if actual.dtype.kind == "f" else ClassScores
-    return kind.of(actual, predicted, groups)
+    return kind.of(actual, predicted, groups, _OUT_OF_FOLD if out_of_fold else 1)
 
 
 def by_key(records: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:

@@ -37,7 +37,9 @@ def _scored(table: Table, predicted: pd.DataFrame, actual: pd.DataFrame) -> dict
         known = column.notna().to_numpy()
         groups = row_groups(table.features.to_numpy()[known])
         guesses = predicted[name] if column.dtype.kind == "f" else predicted[name].astype(str)
-        scores[name] = score(column.to_numpy()[known], guesses.to_numpy()[known], groups)
+        scores[name] = score(
+            column.to_numpy()[known], guesses.to_numpy()[known], groups, out_of_fold=False
+        )
     return scores
 
 
