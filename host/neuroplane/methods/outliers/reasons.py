@@ -43,7 +43,7 @@ def cell_reasons(
             if not np.isnan(values[at])
         ]
         # A gap is filled with its column's median, which may be all that is odd.
-        if gaps := [names[at] for at in np.flatnonzero(np.isnan(values))]:
+        if gaps := [names[at] for at in np.flatnonzero(np.isnan(values)).tolist()]:
             parts.append(f"{listing(gaps, _MOST_COLUMNS)} {'are' if gaps[1:] else 'is'} missing")
         reasons.append("; ".join(parts))
     return reasons
