@@ -70,6 +70,15 @@ def test_a_near_miss_has_just_its_strays():
     )
 
 
+def test_a_curve_for_new_rows_does_not_reach_for_a_lone_row():
+    points = np.vstack([POINTS[:100] / 4 - [1, 0], POINTS[100:200] / 4 + [1, 0], [[0.76, 0]]])
+    in_class = np.append(np.arange(200) < 100, True)
+    assert Cloud(points).separate(in_class).inflections == 0
+    found = Cloud(points).separate(in_class, for_new_rows=True)
+    assert (found.inflections, found.strays) == (None, 1)
+    assert found.curve().on_class_side(np.array([[-0.2, 0], [0.2, 0]])).tolist() == [True, False]
+
+
 def test_the_curve_runs_through_the_middle_of_the_gap():
     ring = np.column_stack([np.cos(np.arange(60) / 9.5), np.sin(np.arange(60) / 9.5)])
     curve = Cloud(np.vstack([ring, 3 * ring])).separate(np.arange(120) < 60).curve()

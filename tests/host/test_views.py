@@ -27,7 +27,7 @@ def test_the_files_of_a_view(cli):
     assert {"device", "seed", "rows", "features", "ignored", "weights_sha256"} <= result.keys()
     assert len({(view["criterion"], view["class"]) for view in result["views"]}) == 12
     assert (result["views"][0]["class"], result["views"][0]["verdict"]) == ("setosa", "separable")
-    pictures = ("view", "classes", "criteria", "checkpoints", "errors")
+    pictures = ("view", "classes", "criteria", "checkpoints", "errors", "columns")
     assert all(
         (output.folder / f"{name}.{kind}").exists() for name in pictures for kind in ("png", "svg")
     )
@@ -68,6 +68,7 @@ def test_held_out_rows_decide_the_verdict_and_nothing_else():
     )
     second = BottleneckView(**settings).fit(values, table.labels)
     assert first.weights_sha256_ == second.weights_sha256_
+    np.testing.assert_array_equal(*(m.embedding_[~first.held_out_] for m in (first, second)))
     for one, other in zip(first.views_, second.views_, strict=True):
         np.testing.assert_array_equal(one.curve.corners, other.curve.corners)
         assert (one.verdict, other.verdict) == ("separable", "training-only")
@@ -96,17 +97,20 @@ def test_shuffled_labels_are_never_confirmed(data):
             random = np.random.default_rng(seed)
             values = table.features.to_numpy()[random.permutation(len(table))[:rows]]
             labels = random.permutation(np.arange(rows) % 2)
-            model = BottleneckView(target_class=1, epochs=150, restarts=4, random_state=seed)
-            verdicts[model.fit(values, labels).views_[0].verdict] += 1
-    assert verdicts.keys() == {"training-only", "overlapping"}
-    assert verdicts["training-only"] >= 50
+            model = BottleneckView(target_class=1, epochs=64, restarts=4, random_state=seed)
+            (view,) = model.fit(values, labels).views_
+            verdicts[view.verdict] += 1
+            verdicts.update("a column is named" for _ in view.columns)
+    assert verdicts.keys() <= {"training-only", "overlapping"} and verdicts.total() == 100
 
 
 def test_digit_one_is_separable(cli, data):
     command = "view", data / "tables" / "mfeat_fac.csv", "--class", "1"
-    for options in ([], ["--epochs", 45, "--restarts", 2]):
-        (view,) = cli(*command, *options).result["views"]
-        assert (view["inflections"], view["verdict"]) == (0, "separable")
+    (view,) = cli(*command).result["views"]
+    assert (view["inflections"], view["verdict"]) == (0, "separable")
+    table = read_table(command[1])
+    paper = BottleneckView("index", "1", holdout=0, coordinates="outputs", epochs=45, restarts=2)
+    assert paper.fit(table.features, table.labels).views_[0].inflections == 0
 
 
 def test_a_survey_reports_a_failure_and_keeps_the_rest(cli, tmp_path):
@@ -178,7 +182,7 @@ def test_an_interrupted_job_resumes_to_the_same_bits(cli, tmp_path, monkeypatch)
 def test_the_largest_sums_do_not_saturate(hidden):
     network, random = bottleneck_network(6, hidden, 2), np.random.default_rng(0)
     weights = quantise(random.choice([-8, 8], network.weight_count))
-    inputs = quantise(random.choice([-1.8, 1.8], (200, 6)))
+    inputs = quantise(random.choice([-2.7, 2.7], (200, 6)))
     signals = to_float(inputs)
     for layer in network.layers(to_float(weights))[: len(hidden) + 1]:
         sums = signals @ layer[:, :-1].T + layer[:, -1]

@@ -37,6 +37,7 @@ _TYPES = {
     "Score": ".models.scores:Score",
     "View": ".views.view:View",
     "Trial": ".views.verdicts:HoldoutScore",
+    "ColumnShare": ".views.columns:ColumnShare",
     "Curve": ".views.readability.curve:Curve",
     "Scaling": "..data.scaling:Scaling",
     "Warp": "..data.warping:Warp",

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from neuroplane.devices import Device
 from neuroplane.devices.workers import LocalWorkers
 from neuroplane.errors import InputError
 from neuroplane.methods.result import Result
+from neuroplane.methods.views.analysis import source_columns
 from neuroplane.methods.views.estimator import BottleneckView
 from neuroplane.methods.views.settings import CRITERIA
 from neuroplane.methods.views.view import View
@@ -72,7 +74,7 @@ def _with_rows(entry: Entry, folder: Path) -> tuple[Entry, Any]:
         table = read_table(source, entry.label)
     except InputError as error:
         return replace(entry, error=str(error)), None
-    return entry, (table.features, table.labels, table.specimens)
+    return entry, (table.features, table.labels, table.specimens, source_columns(table))
 
 
 def _judged(entry: Entry, rows: Any, settings: SurveySettings, device: str | Device) -> Entry:
@@ -95,23 +97,36 @@ def run(table: Table, settings: SurveySettings, device: Device) -> SurveyResult:
     )
     entries = []
     for entry in (workers or LocalWorkers(1)).map(_judged, tasks):
-        found = entry.error or "; ".join(f"{c} {entry.views[c].readability}" for c in criteria)
+        views = (entry.views[name] for name in criteria)
+        found = entry.error or "; ".join(
+            f"{view.criterion} {view.readability} ({view.verdict})" for view in views
+        )
         _log.info(printable(f"{entry.file}, class {entry.target_class}: {found}"))
         entries.append(entry)
     done = [entry for entry in entries if entry.error is None]
     if not done:
         raise InputError(f"no table of the list could be judged; the first: {entries[0].error}")
 
-    inflections = {name: [entry.views[name].inflections for entry in done] for name in criteria}
-    separated = {name: len(done) - counts.count(None) for name, counts in inflections.items()}
-    simple = {name: counts.count(0) for name, counts in inflections.items()}
+    def tables(counts: Callable[[View], bool]) -> dict[str, int]:
+        return {name: sum(counts(entry.views[name]) for entry in done) for name in criteria}
+
+    separated = tables(lambda view: view.separated)
+    simple = tables(lambda view: view.separated and view.inflections == 0)
+    confirmed = tables(lambda view: view.confirmed)
     records = [{"file": e.file, **e.views[name].record()} for e in done for name in criteria]
     failed = [{"file": entry.file, "error": entry.error} for entry in entries if entry.error]
-    findings = [
-        f"{name}: {separated[name]} of {count(len(done), 'table')} separated, "
-        f"{simple[name]} with no inflections."
-        for name in criteria
-    ]
+    findings = []
+    for name in criteria:
+        line = f"{name}: {separated[name]} of {count(len(done), 'table')} separated"
+        line += f", {simple[name]} with no inflections"
+        if settings.holdout:
+            line += f", and {confirmed[name] - separated[name]} more mostly separated"
+        findings.append(f"{line}.")
+    findings.append(
+        "Only what held-out rows confirm is counted."
+        if settings.holdout
+        else "No rows were held out, so any of these may be memorised."
+    )
     if failed:
         findings.append(f"{count(len(failed), 'table')} could not be judged.")
     digests = "".join(entry.weights_sha256 for entry in done)
@@ -119,9 +134,11 @@ def run(table: Table, settings: SurveySettings, device: Device) -> SurveyResult:
         "weights_sha256": hashlib.sha256(digests.encode()).hexdigest(),
         "separated": separated,
         "no_inflections": simple,
+        "confirmed": confirmed,
         "tables": records,
         "failed": failed,
     }
-    frame = pd.DataFrame(records).drop(columns="heldout").astype({"inflections": "Int64"})
-    frames = {"survey": frame}
+    frame = pd.DataFrame(records).drop(columns=["heldout", "column_shares"])
+    frame["columns"] = frame["columns"].str.join("; ")
+    frames = {"survey": frame.astype({"inflections": "Int64"})}
     return SurveyResult(table, settings, findings, values, frames, None, None, entries, criteria)

@@ -3,6 +3,8 @@
 from neuroplane_reference.jobs import Network, NetworkJob
 
 CHECKPOINTS = 12
+# These reach further down, since a small table can be memorised in 8 epochs.
+VALIDATED_CHECKPOINTS = 14
 
 _RATE = 0.05
 _NARROW_COLUMNS = 32

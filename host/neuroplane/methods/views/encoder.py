@@ -11,7 +11,7 @@ from neuroplane_reference.jobs import Network
 BOTTLENECK = 2
 # The training rows span this much of ±1, which leaves room for other rows.
 _SPAN = 0.9
-_LARGEST_INPUT = 2
+_LARGEST_INPUT = 3
 
 
 def bottleneck_network(inputs: int, hidden: tuple[int, ...], outputs: int) -> Network:

@@ -1,5 +1,6 @@
 """The bottleneck view as a scikit-learn transformer."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,34 +11,46 @@ from sklearn.utils.validation import check_is_fitted
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.scaling import Scaling
-from neuroplane.data.splitting import holdout_mask, row_groups
+from neuroplane.data.splitting import fair_sample, fold_numbers, holdout_mask, row_groups
 from neuroplane.devices import using
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
 from neuroplane.methods.evaluation import activations
 from neuroplane.methods.settings import LAYERS
-from neuroplane.methods.training import doubling_epochs, saturation_notes
+from neuroplane.methods.training import Trainer, doubling_epochs, saturation_notes
 from neuroplane.wording import count
 from neuroplane_reference.formats import Floats, Indices, to_float
 from neuroplane_reference.jobs import NetworkJob, backprop_schedule
 
+from .by_readability import ByReadability, Sample
+from .by_validation import FOLDS, ByValidation, quiet_start
 from .criteria import INPUT_LIMIT, SUPERVISED, training_rows
-from .defaults import CHECKPOINTS, default_epochs, default_rate, default_restarts
+from .defaults import (
+    CHECKPOINTS,
+    VALIDATED_CHECKPOINTS,
+    default_epochs,
+    default_rate,
+    default_restarts,
+)
 from .encoder import BOTTLENECK, bottleneck_network, first_half, frame_around, framed
+from .gain import input_gain
+from .judging import Judge
 from .readability import MAX_INFLECTIONS, Cloud
-from .search import History, search
+from .search import ByError, Choice, Chooser, History, search
 from .settings import CRITERIA, ViewSettings
-from .verdicts import HoldoutScore, verdict
+from .verdicts import TOO_FEW_ROWS
 from .view import View
 
+# Views of larger tables compete on this many rows; the winners are then judged on all.
+SCORED_ROWS = 20_000
 MAX_JUDGED_CLASSES = 200
 
 
 @with_parameters
 class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ViewSettings):
-    """Trains networks with a two-neuron layer, and keeps the most readable view for each class.
+    """Trains networks with a two-neuron layer, and keeps the best view of each class.
 
-    Without `epochs`, training stops once every class is clearly apart.
+    Without `epochs`, training stops once more of it is unlikely to help any class.
     After `fit`: `views_` (best first), `embedding_`, `held_out_` and `histories_`.
     """
 
@@ -45,8 +58,13 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
     saved_attributes = ("scaling_", "views_")
     _n_features_out = BOTTLENECK
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Rows that share a value of `groups`, such as a specimen, are held out together."""
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, columns: Sequence[str] | None = None
+    ) -> Self:
+        """Rows that share a value of `groups`, such as a specimen, are held out together.
+
+        `columns` names the column that each feature came from, where one was made into several.
+        """
         values = self._begin_fit(X)
         classes = Classes.of(y, len(values))
         criteria = self._checked_criteria(classes)
@@ -58,47 +76,30 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             self.held_out_ = holdout_mask(groups, classes.codes, self.holdout, self.seed_) & (
                 codes >= 0
             )
-        self.scaling_ = Scaling.fit(values[~self.held_out_], (-INPUT_LIMIT, INPUT_LIMIT))
+        trained = np.flatnonzero(~self.held_out_)
+        self._sampled = trained[fair_sample(SCORED_ROWS, codes[trained])]
+        scaling = Scaling.fit(values[trained], (-INPUT_LIMIT, INPUT_LIMIT))
+        self._gain = input_gain(scaling.words(values[self._sampled]))
+        self.scaling_ = replace(scaling, span=(-INPUT_LIMIT * self._gain, INPUT_LIMIT * self._gain))
         self.inputs_ = self.scaling_.words(values, self.clip_margin)
         self.classes_seen_, self.judged_, self._codes = classes, judged, codes
 
-        names = judged if len(judged) != 1 else [*judged, "the rest"]
         self.histories_: dict[str, History] = {}
-        found: list[tuple[Any, int, View]] = []
         with self._trainer() as trainer:
-            rows = {c: ~self.held_out_ & ((codes >= 0) | (c not in SUPERVISED)) for c in criteria}
-            jobs = {criterion: self._job(criterion, rows[criterion]) for criterion in criteria}
+            jobs = {criterion: self._job(criterion, groups) for criterion in criteria}
             for job in jobs.values():
                 trainer.device.check(job)
-            for criterion, job in jobs.items():
-                last = self.epochs
-                last = default_epochs(job, criterion, bool(judged)) if last is None else last
-                history, choices = search(
-                    trainer,
-                    job,
-                    self.restarts or default_restarts(job),
-                    doubling_epochs(last, CHECKPOINTS),
-                    Classes(names, codes[rows[criterion]]),
-                    len(judged),
-                    sums=self.coordinates == "sums",
-                    stop_when_clear=self.epochs is None,
-                    title=f"Training ({criterion})",
-                )
-                self.histories_[criterion] = history
-                for code, choice in enumerate(choices):
-                    view = self.view_at(criterion, choice.checkpoint, choice.restart, judged[code])
-                    found.append((choice.all_strays, code, view))
-                if not judged:
-                    least = np.unravel_index(np.argmin(history.errors), np.shape(history.errors))
-                    found.append((0, 0, self.view_at(criterion, int(least[0]), int(least[1]))))
-
-        if judged:
-            found = [
-                (tie, code, self._judge(view, code, groups, len(found)))
-                for tie, code, view in found
+            chosen = [
+                (self._unscored_view(criterion, *choice[:2]), code, choice.overall_error)
+                for criterion, job in jobs.items()
+                for code, choice in enumerate(self._search(trainer, criterion, job))
             ]
-            found.sort(key=lambda entry: _order(entry[2], entry[0]))
-        self.views_ = [view for *_, view in found]
+
+        self._strays: dict[View, Indices] = {}
+        if judged:
+            self.views_ = self._ranked(chosen, groups, columns)
+        else:
+            self.views_ = [view for view, *_ in chosen]
         self.embedding_ = self.views_[0].place(self.inputs_)
         self.notes_ += saturation_notes(self.views_[0].weights)
         return self
@@ -143,26 +144,28 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         self, criterion: str, checkpoint: int, restart: int, class_name: Any = None
     ) -> View:
         """Any view that training passed through, with its score for a class but no verdict."""
-        history = self.histories_[criterion]
-        weights = history.weights[checkpoint][restart]
-        view = View(criterion, restart, history.epochs[checkpoint], history.network.sizes, weights)
-        if self.coordinates == "sums":
-            half = first_half(view.sizes, weights[None], sums=True)
-            sums = activations(*half, self.inputs_[~self.held_out_])[0]
-            view = replace(view, frame=frame_around(sums))
+        view = self._unscored_view(criterion, checkpoint, restart)
         if class_name is None:
             return view
-        scores = history.scores[checkpoint][restart, self.judged_.index(class_name)].tolist()
-        inflections = None if scores[0] < 0 else scores[0]
-        return replace(view, class_name=class_name, inflections=inflections, strays=scores[1])
+        rows = self._scored
+        in_class = self._codes[rows] == self.judged_.index(class_name)
+        found = Cloud(view.place(self.inputs_[rows])).separate(
+            in_class, for_new_rows=bool(self.holdout)
+        )
+        return replace(
+            view, class_name=class_name, inflections=found.inflections, strays=found.strays
+        )
 
-    def wrong_side(self, view: View) -> Indices:
-        """The fitted rows, held out or not, that lie on the wrong side of a view's curve."""
-        if view.curve is None:
-            return np.empty(0, np.int64)
-        in_class = self._codes == self.judged_.index(view.class_name)
-        wrong = view.curve.on_class_side(view.place(self.inputs_)) != in_class
-        return np.flatnonzero(wrong & (self._codes >= 0))
+    def class_views(self) -> list[View]:
+        """The first of `views_` for each class."""
+        first: dict[Any, View] = {}
+        for view in self.views_:
+            first.setdefault(view.class_name, view)
+        return list(first.values())
+
+    def stray_rows(self, view: View) -> Indices:
+        """For one of `views_`: its `strays`, and the held-out rows on its curve's wrong side."""
+        return self._strays.get(view, np.empty(0, np.int64))
 
     def plot(self, ax: Any = None, view: int = 0, X: Any = None, y: Any = None) -> Any:
         """Draws the curve of one of `views_`, with the fitted rows or else those of `X` by class.
@@ -201,40 +204,93 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             )
         return classes.codes, classes.names if len(classes.names) > 1 else []
 
-    def _job(self, criterion: str, rows: np.ndarray) -> NetworkJob:
-        one_class = self.target_class is not None
-        words, outputs = training_rows(
-            criterion, self.inputs_[rows], self._codes[rows], one_class, self.seed_
-        )
+    @property
+    def _scored(self) -> Indices:
+        return np.asarray(self._sampled[self._codes[self._sampled] >= 0])
+
+    def _rows_for(self, criterion: str) -> Indices:
+        usable = (self._codes >= 0) | (criterion not in SUPERVISED)
+        return np.flatnonzero(usable & ~self.held_out_)
+
+    def _gain_left_out(self, criterion: str) -> int:
+        """Only a network that learns the classes needs sharp boundaries."""
+        return 1 if criterion in SUPERVISED else self._gain
+
+    def _job(self, criterion: str, groups: Indices) -> NetworkJob:
+        rows, one_class = self._rows_for(criterion), self.target_class is not None
+        inputs = self.inputs_[rows] // self._gain_left_out(criterion)
+        words, outputs = training_rows(criterion, inputs, self._codes[rows], one_class, self.seed_)
         network = bottleneck_network(self.n_features_in_, LAYERS.normalised(self.hidden), outputs)
         schedule = backprop_schedule(self.rate or default_rate(network))
-        return NetworkJob(rows=words, schedule=schedule, seed=self.seed_, network=network)
+        job = NetworkJob(rows=words, schedule=schedule, seed=self.seed_, network=network)
+        # A network that never sees the labels cannot memorise them, so it needs no validation.
+        if not self.holdout or criterion not in SUPERVISED:
+            return job
+        folds = fold_numbers(groups[rows], self.classes_seen_.codes[rows], FOLDS, self.seed_)
+        return replace(job, row_folds=folds.astype(np.int16))
 
-    def _judge(self, view: View, code: int, groups: Indices, verdicts_given: int) -> View:
-        points, in_class, held = view.place(self.inputs_), self._codes == code, self.held_out_
-        trained = ~held & (self._codes >= 0)
-        separation = Cloud(points[trained]).separate(in_class[trained])
-        curve = separation.curve()
-        on_class_side = curve.on_class_side(points)
-        score = (
-            HoldoutScore.of(in_class[held], on_class_side[held], groups[held])
-            if self.holdout
-            else None
+    def _search(self, trainer: Trainer, criterion: str, job: NetworkJob) -> list[Choice]:
+        rows, scored, judged = self._rows_for(criterion), self._scored, self.judged_
+        sums, restarts = self.coordinates == "sums", self.restarts or default_restarts(job)
+        sample = Sample(self.inputs_[scored], self._codes[scored], len(judged), sums)
+        history = self.histories_[criterion] = History(job.network)
+        initial = job.network.initial_weights(job.seed, restarts)
+        chooser: Chooser = ByReadability(history, sample) if judged else ByError(history)
+        if job.row_folds is not None:
+            skipped = np.arange(restarts) % max(int(job.row_folds.max()) + 1, 2)
+            initial = np.column_stack([quiet_start(job.network, initial), skipped.astype(np.int16)])
+            at = np.searchsorted(rows, scored)
+            targets = job.rows[at, job.first_target :]
+            chooser = ByValidation(history, sample, targets, job.row_folds[at] == skipped[:, None])
+        last = default_epochs(job, criterion, bool(judged)) if self.epochs is None else self.epochs
+        names = judged if len(judged) != 1 else [*judged, "the rest"]
+        return search(
+            trainer,
+            job,
+            initial,
+            doubling_epochs(last, CHECKPOINTS if job.row_folds is None else VALIDATED_CHECKPOINTS),
+            chooser,
+            Classes(names, self._codes[rows]),
+            input_gain=self._gain_left_out(criterion),
+            stop_early=self.epochs is None,
+            title=f"Training ({criterion})",
         )
-        # Run through the middle of its gap, a curve can win back a stray.
-        missed = int((on_class_side != in_class)[trained].sum())
-        return replace(
-            view,
-            inflections=separation.inflections,
-            strays=missed or separation.strays,
-            margin=float(separation.margin),
-            curve=curve,
-            holdout_score=score,
-            verdict=verdict(separation.inflections is not None, score, verdicts_given),
+
+    def _unscored_view(self, criterion: str, checkpoint: int, restart: int) -> View:
+        history = self.histories_[criterion]
+        sizes, weights, frame = history.network.sizes, history.weights[checkpoint][restart], None
+        if self.coordinates == "sums":
+            half = first_half(sizes, weights[None], sums=True)
+            frame = frame_around(activations(*half, self.inputs_[self._sampled])[0])
+        return View(criterion, restart, history.epochs[checkpoint], sizes, weights, frame)
+
+    def _ranked(
+        self, chosen: list[tuple[View, int, float]], groups: Indices, columns: Sequence[str] | None
+    ) -> list[View]:
+        """Judges each view for the class that has its code."""
+        names = self._feature_names
+        columns = names if columns is None else list(columns)
+        if len(columns) != len(names):
+            raise InputError(f"there are {len(names):,} features but {len(columns):,} columns")
+        judge = Judge(
+            inputs=self.inputs_,
+            input_names=[names[at] for at in self.scaling_.order],
+            input_columns=[columns[at] for at in self.scaling_.order],
+            codes=self._codes,
+            groups=groups,
+            held_out=self.held_out_,
+            holds_out=bool(self.holdout),
+            verdicts_given=len(chosen),
         )
+        orders = {}
+        for unjudged, code, overall_error in chosen:
+            view, strays = judge(replace(unjudged, class_name=self.judged_[code]), code)
+            self._strays[view], orders[view] = strays, _order(view, overall_error)
+        return sorted(orders, key=orders.__getitem__)
 
 
-def _order(view: View, all_strays: int) -> tuple[Any, ...]:
-    """By the training rows alone, like every other choice."""
+def _order(view: View, overall_error: float) -> tuple[Any, ...]:
+    """The confirmed come first. Held-out rows have no other say, lest they flatter the leader."""
     inflections = MAX_INFLECTIONS + 1 if view.inflections is None else view.inflections
-    return inflections, view.strays, all_strays, -(view.margin or 0)
+    standing = not view.confirmed, view.verdict == TOO_FEW_ROWS
+    return *standing, inflections, view.strays, overall_error, -(view.margin or 0)

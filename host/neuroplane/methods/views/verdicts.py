@@ -53,6 +53,9 @@ class HoldoutScore:
             best_p_value=fisher_p(members, members, 0, others),
         )
 
+    def beats_chance(self, verdicts_given: int) -> bool:
+        return self.p_value < SIGNIFICANCE / verdicts_given
+
     @property
     def balanced_accuracy(self) -> float | None:
         if not (self.class_rows and self.rest_rows):
@@ -63,9 +66,9 @@ class HoldoutScore:
 def verdict(separates: bool, score: HoldoutScore | None, verdicts_given: int) -> str:
     """`score` is None when no rows were to be held out."""
     if score is not None:
-        threshold = SIGNIFICANCE / verdicts_given
-        if score.best_p_value >= threshold:
+        if score.best_p_value >= SIGNIFICANCE / verdicts_given:
             return TOO_FEW_ROWS
-        if score.p_value < threshold and (score.balanced_accuracy or 0) >= CONFIRMING_ACCURACY:
+        accurate = (score.balanced_accuracy or 0) >= CONFIRMING_ACCURACY
+        if accurate and score.beats_chance(verdicts_given):
             return SEPARABLE if separates else MOSTLY_SEPARABLE
     return TRAINING_ONLY if separates else OVERLAPPING

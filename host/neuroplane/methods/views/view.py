@@ -7,6 +7,7 @@ from neuroplane.wording import count
 from neuroplane_reference.formats import Floats, Words
 
 from . import verdicts
+from .columns import ColumnShare
 from .encoder import Encoder
 from .readability import Curve
 from .verdicts import HoldoutScore
@@ -30,6 +31,21 @@ class View:
     curve: Curve | None = None
     holdout_score: HoldoutScore | None = None
     verdict: str | None = None
+    column_shares: tuple[ColumnShare, ...] = ()
+
+    @property
+    def confirmed(self) -> bool:
+        return self.verdict in (verdicts.SEPARABLE, verdicts.MOSTLY_SEPARABLE)
+
+    @property
+    def separated(self) -> bool:
+        """A curve separates the training rows and, if there was a holdout, it is confirmed."""
+        return self.inflections is not None and (self.confirmed or self.holdout_score is None)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that do most to separate the class, the most important first."""
+        return [column.name for column in self.column_shares]
 
     @property
     def encoder(self) -> Encoder:
@@ -52,6 +68,8 @@ class View:
             "heldout_balanced_accuracy": score and score.balanced_accuracy,
             "heldout": score and {name: getattr(score, name) for name in counts},
             "verdict": self.verdict,
+            "columns": self.columns,
+            "column_shares": [column.share for column in self.column_shares],
         }
 
     @property
@@ -86,8 +104,10 @@ class View:
             verdicts.MOSTLY_SEPARABLE: "is mostly separable",
             verdicts.TRAINING_ONLY: "separates in training only, which may be memorised",
             verdicts.OVERLAPPING: (
-                "overlaps the rest in every view tried, though another might separate it"
+                "overlaps the rest in the best view found, though another might separate it"
             ),
             verdicts.TOO_FEW_ROWS: "has too few held-out rows for a verdict",
         }[self.verdict]
+        if self.verdict == verdicts.TRAINING_ONLY and score and score.beats_chance(1):
+            claim = "separates in training, but not well enough on other rows to be confirmed"
         return f"Class “{self.class_name}” {claim}: {found}; {tested}."

@@ -6,10 +6,17 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from neuroplane.methods.survey.analysis import Entry
+from neuroplane.methods.views.view import View
 
 from .style import COLOURS, panels, text
 
 _MOST_ROWS = 100
+
+
+def _shade(view: View | None) -> Any:
+    if view and view.separated:
+        return to_rgba(COLOURS[1] if view.inflections else COLOURS[4], 0.55)
+    return to_rgba(COLOURS[4], 0.2 if view and view.confirmed else 0)
 
 
 def survey_figure(entries: list[Entry], criteria: list[str]) -> Figure:
@@ -22,9 +29,7 @@ def survey_figure(entries: list[Entry], criteria: list[str]) -> Figure:
         shades.append([])
         for column, criterion in enumerate(criteria):
             view = entry.views.get(criterion)
-            inflections = view.inflections if view else None
-            colour = "white" if inflections is None else COLOURS[1] if inflections else COLOURS[4]
-            shades[-1].append(to_rgba(colour, 0.55))
+            shades[-1].append(_shade(view))
             words = "failed" if view is None else f"{view.readability}\n{view.verdict}"
             ax.text(column, row, words, ha="center", va="center", fontsize=8)
     ax.imshow(shades, aspect="auto", interpolation="none")

@@ -40,6 +40,7 @@ from .style import (
 
 _PANEL_POINTS = 2500
 _MOST_RINGED = 40
+_MOST_BARS = 6
 MOST_CLASS_PANELS = 36
 
 
@@ -86,7 +87,7 @@ def _draw_placed(
             color=INK,
             markeredgewidth=0.6,
         )
-        extras["wrong side"] = mark("o", INK, filled=False, size=10)
+        extras["stray"] = mark("o", INK, filled=False, size=10)
     add_legend(ax, groups, extras)
     origin = f"{view.criterion}, restart {view.restart}, epoch {view.epoch:,}"
     if len(rows) < len(points):
@@ -113,7 +114,7 @@ def draw_view(model: BottleneckView, view: View, ax: Axes | None = None) -> Axes
         view.place(model.inputs_),
         groups_of(model),
         model.held_out_,
-        model.wrong_side(view),
+        model.stray_rows(view),
     )
     if view.verdict is not None:
         ax.set_title(f"{text(view.class_name)}: {view.verdict}, {view.readability}")
@@ -165,8 +166,7 @@ def criteria_figure(model: BottleneckView) -> Figure:
 
 def classes_figure(model: BottleneckView) -> Figure:
     """Each class in its own best view."""
-    best = list({view.class_name: view for view in reversed(model.views_)}.values())
-    views = sorted(best, key=model.views_.index)[:MOST_CLASS_PANELS]
+    views = model.class_views()[:MOST_CLASS_PANELS]
     figure, axes = panels(len(views), 4 if len(views) <= 12 else 6, (2.2, 2.2))
     for ax, view in zip(axes, views, strict=True):
         groups = against_rest(model.classes_seen_, view.class_name)
@@ -175,11 +175,26 @@ def classes_figure(model: BottleneckView) -> Figure:
     return figure
 
 
+def columns_figure(views: list[View]) -> Figure:
+    """Each view's leading columns, as bars."""
+    views = views[:MOST_CLASS_PANELS]
+    most = min(_MOST_BARS, max(len(view.column_shares) for view in views))
+    figure, axes = panels(len(views), 3, (1.5, 0.22 * most + 0.1), (2.5, 0.6), right=-2.2)
+    for ax, view in zip(axes, views, strict=True):
+        shown = view.column_shares[:most]
+        ax.barh(range(len(shown)), [column.share for column in shown], color=COLOURS[0])
+        ax.set_yticks(range(len(shown)), [text(column, 34) for column in shown])
+        ax.set(title=text(view.class_name, 26), xlim=(0, None), ylim=(most - 0.4, -0.6))
+        ax.xaxis.set_major_formatter("{x:.0%}")
+        ax.locator_params(axis="x", nbins=3)
+    return figure
+
+
 def checkpoints_figure(model: BottleneckView) -> Figure:
     """The chosen restart at each checkpoint."""
     chosen, groups = model.views_[0], groups_of(model)
     views, rows = model.checkpoint_views(chosen), shown_rows(groups, _PANEL_POINTS // 2)
-    figure, axes = panels(len(views), 6, (1.7, 1.7), (0.12, 0.5))
+    figure, axes = panels(len(views), 6 + (len(views) > 12), (1.7, 1.7), (0.12, 0.5))
     for view, ax in zip(views, axes, strict=True):
         title = f"epoch {view.epoch:,}" + (f"\n{view.readability}" if chosen.verdict else "")
         _panel(ax, model, view, groups, rows, title)
@@ -203,9 +218,23 @@ def draw_restarts(ax: Axes, epochs: list[int], values: np.ndarray, chosen: int, 
     ax.plot(
         places, values[:, chosen], "o-", color=COLOURS[0], markersize=3.5, label=f"restart {chosen}"
     )
+    _epoch_axis(ax, epochs, label)
+
+
+def _epoch_axis(ax: Axes, epochs: list[int], label: str) -> None:
     stride = len(epochs) // 7 + 1
-    ax.set_xticks(places[::-stride], [f"{epoch:,}" for epoch in epochs[::-stride]])
+    ax.set_xticks(range(len(epochs))[::-stride], [f"{epoch:,}" for epoch in epochs[::-stride]])
     ax.set(xlabel="epoch", ylabel=label)
+
+
+def _draw_validation(ax: Axes, epochs: list[int], errors: Floats, chosen: View) -> None:
+    for values, name, colour in zip(errors.T, ("fitted", "validation"), COLOURS, strict=False):
+        ax.plot(values, "o-", color=colour, markersize=3.5, label=f"{name} rows")
+    ax.axvline(epochs.index(chosen.epoch), color=MUTED, linewidth=1, label="chosen", zorder=0)
+    _epoch_axis(ax, epochs, "mean squared error")
+    ax.set_title(f"Error for {text(chosen.class_name)}, over all restarts")
+    log_axis(ax)
+    ax.legend()
 
 
 def errors_figure(model: BottleneckView) -> Figure:
@@ -218,8 +247,11 @@ def errors_figure(model: BottleneckView) -> Figure:
     axes[0].set_title(f"Training error ({chosen.criterion})")
     log_axis(axes[0])
     axes[0].legend()
-    if chosen.verdict:
-        strays = np.array(history.scores)[:, :, model.judged_.index(chosen.class_name), 1]
+    if history.class_errors:
+        errors = np.array(history.class_errors)[..., model.judged_.index(chosen.class_name)]
+        _draw_validation(axes[1], history.epochs, errors, chosen)
+    elif history.strays:
+        strays = np.array(history.strays)[..., model.judged_.index(chosen.class_name)]
         draw_restarts(axes[1], history.epochs, strays, chosen.restart, "rows")
         axes[1].set_title(f"Strays of {text(chosen.class_name)}")
         axes[1].set_yscale("symlog", linthresh=10)

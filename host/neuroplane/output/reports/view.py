@@ -12,11 +12,11 @@ from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures import views as pictures
 from neuroplane.output.pictures.scatter import shown_rows
 from neuroplane.output.pictures.views import groups_of
-from neuroplane.wording import count
 from neuroplane_reference.formats import Indices
 
 _MOST_TRACKS = 32
-_MOST_STRAYS = 300
+_MOST_STRAYS, _STRAYS_OF_A_CLASS = 300, 20
+_USES = "training", "held out"
 
 
 def _track(model: BottleneckView, chosen: View, rows: Indices) -> Track:
@@ -40,28 +40,38 @@ def _verdict_row(view: View) -> list[object]:
         held[1] = f"{score.rest_right} of {score.rest_rows}"
         held[2] = "–" if score.balanced_accuracy is None else f"{score.balanced_accuracy:.3f}"
     found = "no curve" if view.inflections is None else view.inflections, view.strays
-    return [view.class_name, view.criterion, view.verdict, *found, *held, view.restart, view.epoch]
+    judged = view.class_name, view.criterion, view.verdict, ", ".join(view.columns[:3]) or "–"
+    return [*judged, *found, *held, view.restart, view.epoch]
 
 
-def _strays_section(model: BottleneckView, table: Table, wrong: Indices) -> Section:
+def _strays_section(model: BottleneckView, table: Table) -> Section:
     assert table.labels is not None
-    text = (
-        f"{count(len(wrong), 'row')} on the wrong side of the curve for class "
-        f"“{model.views_[0].class_name}”."
-    )
-    if len(wrong) > _MOST_STRAYS:
-        text += f" These are the first {_MOST_STRAYS}; strays.csv has them all."
+    strays = {view.class_name: model.stray_rows(view) for view in model.class_views()}
+    most = max(_MOST_STRAYS // len(strays), _STRAYS_OF_A_CLASS)
     rows = [
-        (table.name_of(row), table.labels[row], "held out" if model.held_out_[row] else "training")
-        for row in wrong[:_MOST_STRAYS]
+        (name, table.name_of(row), table.labels[row], _USES[int(model.held_out_[row])])
+        for name, wrong in strays.items()
+        for row in wrong[:most]
     ]
-    return Section("Stray rows", text=text, columns=("row", "class", "used as"), rows=rows)
+    text = "The rows on the wrong side of each class's curve." if rows else "There are none."
+    if len(rows) < sum(map(len, strays.values())):
+        text += f" These are the first {most} of each; strays.csv has them all."
+    columns = "in the view of", "row", "class", "used as"
+    return Section("Stray rows", text=text, columns=columns, rows=rows)
+
+
+def _columns_section(views: list[View]) -> Section:
+    text = (
+        "Each column's share in carrying other rows across the class's curve. "
+        "Columns that say the same thing share the credit."
+    )
+    return Section("What sets each class apart", "columns", pictures.columns_figure(views), text)
 
 
 def report(result: Result) -> Report:
     model, table = result.estimator, result.table
     views, groups = model.views_[:_MOST_TRACKS], groups_of(model)
-    wrong = model.wrong_side(views[0])
+    wrong = model.stray_rows(views[0])
     frames = sum(len(model.histories_[view.criterion].epochs) for view in views)
     rows = np.union1d(shown_rows(groups, affordable_rows(table, frames)), wrong[:_MOST_STRAYS])
     tracks = [_track(model, view, rows) for view in views]
@@ -71,17 +81,20 @@ def report(result: Result) -> Report:
     sections = []
     if views[0].verdict is not None:
         columns = (
-            *("class", "criterion", "verdict", "inflections", "strays"),
+            *("class", "criterion", "verdict", "leading columns", "inflections", "strays"),
             *("held-out class", "held-out rest", "balanced accuracy", "restart", "epoch"),
         )
         explanation = "Held-out rows, drawn hollow, had no part in training or in choosing a view."
         verdicts = [_verdict_row(view) for view in model.views_]
         sections.append(Section("Verdicts", text=explanation, columns=columns, rows=verdicts))
-        sections.append(_strays_section(model, table, wrong))
     sections.append(Section("The best view", "view", pictures.view_figure(model)))
     if len(model.judged_) > 2:
         figure = pictures.classes_figure(model)
         sections.append(Section("Each class in its own best view", "classes", figure))
+    if explained := [view for view in model.class_views() if view.column_shares]:
+        sections.append(_columns_section(explained))
+    if views[0].verdict is not None:
+        sections.append(_strays_section(model, table))
     sections += [
         Section("Beside PCA", "criteria", pictures.criteria_figure(model)),
         Section(

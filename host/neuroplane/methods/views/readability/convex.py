@@ -1,5 +1,6 @@
 """Curves without inflections: the convex region that leaves the fewest rows on the wrong side."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,11 @@ from neuroplane.jit import compiled, inlined
 from neuroplane_reference.formats import Floats, Indices
 
 from .curve import FAR, clip
-from .plane import Mask, hull_of, offsets_from, within
+from .plane import Mask, hull_of, mark_within, offsets_from, within, wrap
 
 _AXES = 24
 _BINS = 128
-_MOST_CUTS = 8
+_NO_CUTS = np.array([[0, _BINS]] * 8)
 _SAMPLE = 500
 # Corner-by-corner polishing pays only in a near miss.
 _POLISH_BELOW = 25
@@ -26,8 +27,8 @@ class Side(NamedTuple):
     points: Floats
     rows: Indices
 
-    def part(self, kept: Mask | slice) -> "Side":
-        return Side(np.ascontiguousarray(self.points[kept]), np.ascontiguousarray(self.rows[kept]))
+    def part(self, kept: Mask) -> "Side":
+        return Side(self.points.compress(kept, axis=0), self.rows.compress(kept))
 
 
 class Enclosure(NamedTuple):
@@ -35,17 +36,20 @@ class Enclosure(NamedTuple):
     strays: int
 
 
-@compiled
-def _recut(bins: np.ndarray, gains: Floats, cuts: Indices, excluded: Indices, slot: int) -> bool:
+@inlined
+def _recut(
+    bins: np.ndarray, gains: Floats, cut: Indices, excluded: Indices, counts: Floats
+) -> bool:
     """Replaces one cut by the best there is, given the others. Says whether it changed.
 
     A cut is (direction, bin): it excludes the points from that bin on.
     """
-    old_direction, old_bin = cuts[slot, 0], cuts[slot, 1]
+    old_direction, old_bin = cut[0], cut[1]
+    for axis in range(_AXES):
+        for depth in range(_BINS):
+            counts[axis, depth] = 0
     for point in range(len(gains)):
         excluded[point] -= bins[point, old_direction] >= old_bin
-    counts = np.zeros((_AXES, _BINS))
-    for point in range(len(gains)):
         if excluded[point] == 0:
             for axis in range(_AXES):
                 counts[axis, bins[point, axis]] += gains[point]
@@ -59,142 +63,119 @@ def _recut(bins: np.ndarray, gains: Floats, cuts: Indices, excluded: Indices, sl
                 best, best_direction, best_bin = from_top + 1e-9, axis, _BINS - 1 - depth
             if from_bottom > best:
                 best, best_direction, best_bin = from_bottom + 1e-9, _AXES + axis, _BINS - 1 - depth
-    cuts[slot, 0], cuts[slot, 1] = best_direction, best_bin
+    cut[0], cut[1] = best_direction, best_bin
     for point in range(len(gains)):
         excluded[point] += bins[point, best_direction] >= best_bin
-    return best_direction != old_direction or best_bin != old_bin
+    return bool(best_direction != old_direction or best_bin != old_bin)
 
 
-@compiled
-def _cut(bins: np.ndarray, gains: Floats, cuts: Indices, excluded: Indices) -> None:
+@compiled(allocates=False)
+def _cut(bins: np.ndarray, gains: Floats, cuts: Indices, excluded: Indices, counts: Floats) -> None:
     for _ in range(3):
         changed = False
         for slot in range(len(cuts)):
-            changed |= _recut(bins, gains, cuts, excluded, slot)
+            changed |= _recut(bins, gains, cuts[slot], excluded, counts)
             if cuts[slot, 1] == _BINS and (slot + 1 == len(cuts) or cuts[slot + 1, 1] == _BINS):
                 break
         if not changed:
             break
 
 
-@inlined
-def _scale(values: Floats, factor: float) -> None:
-    """Numba takes two seconds to compile `values[:] *= factor`."""
-    for index in range(len(values)):
-        values[index] *= factor
+def _sample(side: Side) -> tuple[Floats, Floats]:
+    """Some of its points, and the rows that each stands for."""
+    stride = -(-len(side.rows) // _SAMPLE)
+    rows = side.rows[::stride]
+    factor = side.rows.sum() / rows.sum() if stride > 1 else 1
+    return side.points[::stride], rows.astype(np.float64) * factor
 
 
-@compiled
-def _sample(inner: Side, intruders: Side) -> tuple[Floats, Floats, int]:
-    """Some points of both sides, the rows that each stands for, and how many are inner ones."""
-    points, rows = np.empty((2 * _SAMPLE, 2)), np.empty(2 * _SAMPLE)
-    count = first = 0
-    for side in (inner, intruders):
-        first, taken = count, 0
-        for index in range(0, len(side.rows), -(-len(side.rows) // _SAMPLE)):
-            points[count, 0], points[count, 1] = side.points[index, 0], side.points[index, 1]
-            rows[count] = side.rows[index]
-            taken += side.rows[index]
-            count += 1
-        _scale(rows[first:count], side.rows.sum() / taken)
-    return points[:count], rows[:count], first
+@compiled(allocates=False)
+def _bin(points: Floats, rulers: Floats, bins: np.ndarray) -> None:
+    """For each direction, finds (a, b, c) such that a x + b y + c runs over the bins.
 
-
-@compiled
-def _rulers(points: Floats) -> Floats:
-    """For each axis, (a, b, c) such that a x + b y + c runs over the bins for these points.
-
-    Views are often thin streaks, so the axes are evenly spread in the whitened plane.
+    Views are often thin streaks, so the axes are evenly spread in the whitened plane. The second
+    half of the directions are the axes reversed.
     """
-    x, y = points[:, 0] - points[:, 0].mean(), points[:, 1] - points[:, 1].mean()
-    xx, xy, yy = (x * x).sum(), (x * y).sum(), (y * y).sum()
-    tilt, excess = np.arctan2(2 * xy, xx - yy) / 2, np.hypot(xx - yy, 2 * xy)
-    stretch = np.sqrt((xx + yy + excess) / (abs(xx + yy - excess) + 1e-6 * (xx + yy) + 1e-300))
-    rulers = np.empty((_AXES, 3))
+    sum_x = sum_y = xx = xy = yy = 0.0
+    count = len(points)
+    for index in range(count):
+        x, y = points[index, 0] - points[0, 0], points[index, 1] - points[0, 1]
+        sum_x, sum_y, xx, xy, yy = sum_x + x, sum_y + y, xx + x * x, xy + x * y, yy + y * y
+    xx, xy, yy = xx - sum_x**2 / count, xy - sum_x * sum_y / count, yy - sum_y**2 / count
+    tilt, excess = math.atan2(2 * xy, xx - yy) / 2, math.hypot(xx - yy, 2 * xy)
+    stretch = math.sqrt((xx + yy + excess) / (abs(xx + yy - excess) + 1e-6 * (xx + yy) + 1e-300))
     for axis in range(_AXES):
-        along, across = np.cos(axis * np.pi / _AXES), np.sin(axis * np.pi / _AXES) * stretch
-        a = along * np.cos(tilt) - across * np.sin(tilt)
-        b = along * np.sin(tilt) + across * np.cos(tilt)
+        along, across = math.cos(axis * np.pi / _AXES), math.sin(axis * np.pi / _AXES) * stretch
+        a = along * math.cos(tilt) - across * math.sin(tilt)
+        b = along * math.sin(tilt) + across * math.cos(tilt)
         low, high = np.inf, -np.inf
-        for index in range(len(points)):
+        for index in range(count):
             position = a * points[index, 0] + b * points[index, 1]
             low, high = min(low, position), max(high, position)
-        scale = (_BINS - 1) / (high - low + 1e-12)
-        rulers[axis, 0], rulers[axis, 1], rulers[axis, 2] = a * scale, b * scale, 0.5 - low * scale
-    return rulers
+        scale, back = (_BINS - 1) / (high - low + 1e-12), _AXES + axis
+        a, b, c = a * scale, b * scale, 0.5 - low * scale
+        rulers[axis, 0], rulers[axis, 1], rulers[axis, 2] = a, b, c
+        rulers[back, 0], rulers[back, 1], rulers[back, 2] = -a, -b, _BINS - c
+        for index in range(count):
+            # Across points on one line, rounding alone could leave the bins.
+            position = a * points[index, 0] + b * points[index, 1] + c
+            bins[index, axis] = min(max(position, 0.0), _BINS - 1.0)
+            bins[index, back] = _BINS - 1 - bins[index, axis]
 
 
-@inlined
-def _depth(rulers: Floats, direction: int, points: Floats, index: int) -> float:
-    """The second half of the directions are the axes reversed."""
-    axis = direction - _AXES if direction >= _AXES else direction
-    position = (
-        rulers[axis, 0] * points[index, 0] + rulers[axis, 1] * points[index, 1] + rulers[axis, 2]
-    )
-    return float(position if direction < _AXES else _BINS - position)
-
-
-@compiled
 def _cut_away(inner: Side, intruders: Side) -> Mask:
     """Which inner points are left by the straight cuts that shed most intruders at least cost."""
-    points, gains, own = _sample(inner, intruders)
-    rulers = _rulers(points)
-    bins = np.empty((len(points), 2 * _AXES), np.uint8)
-    for index in range(len(points)):
-        for axis in range(_AXES):
-            bins[index, axis] = int(_depth(rulers, axis, points, index))
-            bins[index, _AXES + axis] = _BINS - 1 - bins[index, axis]
+    (own_points, own), (other_points, others) = _sample(inner), _sample(intruders)
+    points = np.concatenate([own_points, other_points])
+    rulers, bins = np.empty((2 * _AXES, 3)), np.empty((len(points), 2 * _AXES), np.uint8)
+    _bin(points, rulers, bins)
 
-    cuts = np.zeros((_MOST_CUTS, 2), np.int64)
-    cuts[:, 1] = _BINS
-    excluded = np.zeros(len(points), np.int64)
+    cuts, excluded = _NO_CUTS.copy(), np.zeros(len(points), np.int64)
     # Outnumbered, the inner side would be cut away whole before any cut could close round it.
-    balance = max(1.0, gains[own:].sum() / gains[:own].sum())
-    _scale(gains[:own], -balance)
-    _cut(bins, gains, cuts, excluded)
-    if balance > 1:
-        for index in range(own):
-            gains[index] /= balance
-        _cut(bins, gains, cuts, excluded)
+    balance = others.sum() / own.sum()
+    for weight in (balance, 1) if balance > 1 else (1,):
+        gains = np.concatenate([-weight * own, others])
+        _cut(bins, gains, cuts, excluded, np.empty((_AXES, _BINS)))
 
-    kept = np.ones(len(inner.rows), np.bool_)
-    for slot in range(_MOST_CUTS):
-        if cuts[slot, 1] < _BINS:
-            for index in range(len(kept)):
-                kept[index] &= _depth(rulers, cuts[slot, 0], inner.points, index) < cuts[slot, 1]
+    kept, (x, y) = np.ones(len(inner.rows), bool), inner.points.T
+    for direction, limit in cuts.tolist():
+        if limit < _BINS:
+            a, b, c = rulers[direction].tolist()
+            kept &= a * x + b * y < limit - c
     return kept
 
 
-@compiled
-def _strays(inner: Side, intruders: Side, kept: Mask) -> int:
-    held = within(hull_of(inner.points, kept), intruders.points)
+# Two sides, and room to work in. Numba would take far longer to recognise a named tuple.
+_Contest = tuple[Floats, Indices, Floats, Indices, Floats, Floats, Mask]
+
+
+@compiled(allocates=False)
+def _strays(contest: _Contest, kept: Mask) -> int:
+    points, rows, intruders, intruding_rows, corners, edges, held = contest
+    mark_within(corners[: wrap(points, kept, corners)], intruders, edges, held)
     strays = 0
     for index in range(len(kept)):
-        strays += 0 if kept[index] else inner.rows[index]
+        strays += 0 if kept[index] else rows[index]
     for index in range(len(held)):
-        strays += intruders.rows[index] if held[index] else 0
+        strays += intruding_rows[index] if held[index] else 0
     return strays
 
 
-@compiled
-def _polish(inner: Side, intruders: Side, kept: Mask, strays: int) -> int:
+@compiled(allocates=False)
+def _polish(contest: _Contest, kept: Mask, hull: Floats, strays: int) -> int:
     """Drops a corner, or takes back a dropped point, wherever that leaves fewer strays."""
-    for _ in range(3):
-        before, hull = strays, hull_of(inner.points, kept)
-        for index in range(len(kept)):
-            x, y = inner.points[index, 0], inner.points[index, 1]
-            worth_trying = not kept[index]
-            for corner in range(len(hull)):
-                worth_trying |= hull[corner, 0] == x and hull[corner, 1] == y
-            if worth_trying:
+    points = contest[0]
+    for index in range(len(kept)):
+        worth_trying = not kept[index]
+        for at in range(len(hull)):
+            worth_trying |= hull[at, 0] == points[index, 0] and hull[at, 1] == points[index, 1]
+        if worth_trying:
+            kept[index] = not kept[index]
+            tried = _strays(contest, kept)
+            if tried < strays:
+                strays = tried
+            else:
                 kept[index] = not kept[index]
-                tried = _strays(inner, intruders, kept)
-                if tried < strays:
-                    strays = tried
-                else:
-                    kept[index] = not kept[index]
-        if strays == before:
-            break
     return strays
 
 
@@ -206,11 +187,16 @@ def enclose(inner: Side, outer: Side) -> Enclosure:
     strays = int(intruders.rows.sum())
     if strays <= 1:
         return Enclosure(hull, strays)
+    room = np.empty((2 * len(kept), 2)), np.empty((2 * len(kept), 3))
+    contest = *inner, *intruders, *room, np.empty(len(intruders.rows), bool)
     for candidate in (_cut_away(inner, intruders), ~kept):
-        if (tried := _strays(inner, intruders, candidate)) < strays:
+        if (tried := _strays(contest, candidate)) < strays:
             kept, strays = candidate, tried
-    if strays < _POLISH_BELOW:
-        strays = _polish(inner, intruders, kept, strays)
+    for _ in range(3 if strays < _POLISH_BELOW else 0):
+        before = strays
+        strays = _polish(contest, kept, hull_of(inner.points, kept), strays)
+        if strays == before:
+            break
     return Enclosure(hull_of(inner.points, kept), strays)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuroplane_reference.formats import Floats
 
-from .plane import Mask, in_polygon
+from .plane import Mask, in_polygon, offsets_from
 
 # An open curve is closed this far away, in radii of its cloud, where no point ever lands.
 FAR = 1e5
@@ -18,8 +18,12 @@ class Curve:
     class_inside: bool
 
     def on_class_side(self, points: Floats) -> Mask:
-        inside = in_polygon(np.ascontiguousarray(self.corners), np.ascontiguousarray(points, float))
+        inside = in_polygon(self.corners, np.asarray(points, float))
         return inside if self.class_inside else ~inside
+
+    def directions_from(self, points: Floats) -> Floats:
+        """For each point, the way to the nearest point of the curve."""
+        return np.asarray(-offsets_from(np.ascontiguousarray(self.corners), points))
 
     def near_view(self) -> Floats:
         """The outline, cut off well outside the square that views lie in."""
