@@ -51,7 +51,7 @@ _METHODS = (
         "factors",
         FactorsSettings,
         "Factors: find what matters to an outcome",
-        _CLASSES,
+        ("targets", *_CLASSES),
     ),
 )
 METHODS = {method.command: method for method in _METHODS}

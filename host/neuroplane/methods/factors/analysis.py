@@ -1,46 +1,54 @@
 """The `factors` analysis."""
 
+from typing import Any
+
+from neuroplane.data.factors import factors_of
 from neuroplane.data.tables import Table
 from neuroplane.devices import Device
+from neuroplane.errors import InputError
 from neuroplane.methods.maps.measures import positions
 from neuroplane.methods.result import Result, numbered
 from neuroplane.methods.storage import Model
-from neuroplane.wording import listing
+from neuroplane.wording import count, listing
 
-from .estimator import FEWEST_CASES, FactorMiner
+from .estimator import FactorMiner
+from .findings import findings
 from .nnsom import GRID
 from .settings import FactorsSettings
 
 
-def _findings(miner: FactorMiner) -> list[str]:
-    if not miner.enough_cases_:
-        return [
-            f"There are too few rows to tell what matters to “{miner.class_}”: it takes "
-            f"{FEWEST_CASES} different rows with that outcome, and {FEWEST_CASES} without."
-        ]
-    if not miner.ranking_:
-        return [
-            f"No factor matters to “{miner.class_}”: none helps to predict it on held-out rows."
-        ]
-    first, *others = miner.ranking_
-    findings = [
-        f"{first} matters most to “{miner.class_}”, which is likeliest at about "
-        f"{miner.best_value_:.4g}.",
-        f"Then come {listing(others)}." if others else "No other factor is shown to matter.",
-    ]
-    if miner.linear_:
-        findings.append(
-            "Without a hidden layer the network cannot see a peak, so this may be wrong."
-        )
-    return findings
+def _outcome(table: Table, settings: FactorsSettings) -> Any:
+    if table.targets.empty:
+        return table.labels
+    name, *others = table.targets
+    if others:
+        raise InputError(f"factors takes one target at a time, got {listing([name, *others])}")
+    if settings.target_class is not None:
+        return table.columns[name].labels()
+    if table.targets[name].nunique() < 2:
+        raise InputError(f"target {name!r} does not vary, so no factor can matter to it")
+    return table.targets[name]
 
 
 def run(table: Table, settings: FactorsSettings, device: Device) -> Result:
-    miner = FactorMiner.of(settings, device).fit(table.features, table.labels, table.specimens)
+    texts = [factor for factor in factors_of(table) if factor.labels]
+    miner = FactorMiner.of(settings, device)
+    miner.fit(table.features, _outcome(table, settings), table.specimens, texts)
+    outcome, score = miner.outcome_, miner.score_
+    if not table.targets.empty and (unknown := len(table) - len(outcome.rows)):
+        miner.notes_.append(f"Left out {count(unknown, 'row')} without a target.")
     frames = {
         "points": numbered(positions(GRID, miner.map_.winners).assign(output=miner.levels_), table),
         "importances": miner.importances_.reset_index(),
     }
-    values = {"class": miner.class_, "ranking": miner.ranking_, "best_value": miner.best_value_}
-    saved = Model.trained_on(table, miner.classifier_)
-    return Result(table, settings, _findings(miner), values, frames, miner, saved)
+    values = {
+        "class": miner.class_,
+        "target": next(iter(table.targets), table.label),
+        "ranking": miner.ranking_,
+        "best_value": miner.best_value_,
+        "shape": miner.responses_[0].shape if miner.ranking_ else None,
+    }
+    key = "balanced_accuracy" if outcome.binary else "r2"
+    values |= {key: score and score.value, f"{key}_interval": score and [score.low, score.high]}
+    saved = Model.trained_on(table, miner.model_)
+    return Result(table, settings, list(findings(miner)), values, frames, miner, saved)

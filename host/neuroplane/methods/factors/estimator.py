@@ -1,5 +1,8 @@
 """Factor mining as a scikit-learn estimator."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -7,35 +10,42 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
-from neuroplane.data.classes import Classes
-from neuroplane.data.scaling import Scaling, filled
-from neuroplane.data.splitting import holdout_mask, row_groups, subsample
-from neuroplane.devices import Device
-from neuroplane.errors import InputError
+from neuroplane.data.factors import Factor
+from neuroplane.data.scaling import Scaling
+from neuroplane.data.sentinels import without_sentinels
+from neuroplane.data.splitting import fair_sample, fold_numbers, row_groups
 from neuroplane.methods.estimator import Estimator, with_parameters
-from neuroplane.methods.evaluation import activations
-from neuroplane.methods.models.estimators import NetworkClassifier
-from neuroplane_reference.formats import Floats, Indices, Words, to_float
+from neuroplane.methods.models.cross_validation import strata
+from neuroplane.methods.models.estimators import NetworkClassifier, NetworkRegressor
+from neuroplane.methods.models.scores import ClassScores, NumberScores, Score
+from neuroplane.methods.settings import LAYERS
+from neuroplane.methods.training import Trainer
+from neuroplane_reference.formats import Floats, quantise
 
-from .importance import boundary, permutation_importance
-from .nnsom import BINS, factor_map
+from .evidence import Evidence
+from .importance import permutation_importance
+from .network import OutcomeNetwork
+from .nnsom import BINS, MOST_MAPPED, factor_map
+from .outcome import Outcome
+from .ranking import Family, rank
+from .response import Responses
 from .settings import FactorsSettings
+from .study import Study
 
-FEWEST_CASES = 10
-
-_HELD_OUT = 0.35
-_STEPS = 300_000
-_JUDGED_CELLS, _PROFILE_ROWS, _PROFILE_POINTS = 40_000, 500, 101
-_FEW_VALUES = 12
+_STEPS, _MOST_EPOCHS, _NETWORKS_A_FOLD = 200_000, 300, 3
+# With fewer rows than this to an input, a network learns noise sooner than causes.
+_ROWS_AN_INPUT, _FEW_INPUTS, _MOST_SCREENED = 15, 16, 64
+_DESCRIBED = 6
 
 
 @with_parameters
 class FactorMiner(Estimator, FactorsSettings):
-    """Finds the factors that matter to one class, and the most favourable value of the first.
+    """Finds the factors that matter to one class or to a number, and the best value of the first.
 
-    After `fit`: `ranking_` (empty if no factor matters, or without `enough_cases_` to tell),
-    `best_value_`, `importances_`, `profile_`, `map_` and `classifier_`.
+    After `fit`: `ranking_` (empty if no factor is shown to matter), `best_value_`, `importances_`,
+    `responses_` (of the first few), `score_`, `map_` and `model_`, alias `classifier_`.
     """
 
     def __sklearn_tags__(self) -> Tags:
@@ -44,169 +54,189 @@ class FactorMiner(Estimator, FactorsSettings):
         tags.classifier_tags = ClassifierTags(multi_class=self.target_class is not None)
         return tags
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows that share a value of `groups`, such as a specimen, are held out together."""
-        values, names = self._begin_fit(X), self._feature_names
-        if y is None:
-            raise InputError(
-                "FactorMiner requires y to be passed, but the target y is None. "
-                "Name the outcome's column with --label"
-            )
-        outcome, labelled = self._outcome(Classes.of(y, len(values)))
-        groups = row_groups(values, groups)
-        held = holdout_mask(groups, outcome + 2 * ~labelled, _HELD_OUT, self.seed_) & labelled
-        self.enough_cases_ = bool(
-            min(outcome.sum(), (labelled & ~outcome).sum()) >= FEWEST_CASES
-            and min(outcome[held].sum(), (~outcome[held]).sum()) >= 2
-        )
-        trained = np.flatnonzero(labelled & ~held)
+    def fit(self, X: Any, y: Any, groups: Any = None, texts: Sequence[Factor] = ()) -> Self:
+        """Rows that share a value of `groups`, such as a specimen, count together.
 
-        with self._trainer() as trainer:
-            self._fit_classifier(trainer.device, values, outcome, trained, groups)
-            trainer.record(self.classifier_.ensemble_)
-            inputs, order = self.classifier_.scaled(values), self.classifier_.scaling_.order
-            table = self._importances(inputs, outcome, held)
-            if self.linear_:
-                table["weight"] = to_float(self.classifier_.ensemble_[:, :-1]).mean(axis=0)
-            strength = table["weight"].abs() if self.linear_ else table["importance"]
-            self.importances_ = table.set_index(
-                pd.Index(np.array(names)[order], name="factor")
-            ).iloc[np.argsort(-strength.to_numpy(), kind="stable")]
-            self.ranking_ = self.importances_.index[self.importances_["matters"]].tolist()
-            self.factor_ = (self.ranking_ or self.importances_.index)[0]
-            top = names.index(self.factor_)
-
-            sample = subsample(5000, trained)
-            self.boundary_ = float(
-                np.mean([boundary(run, outcome[sample]) for run in self._levels(inputs[sample])])
+        Each of `texts` names the columns of `X` that code one text column.
+        """
+        values = self._begin_fit(X)
+        self.outcome_ = outcome = Outcome.of(y, len(values), self.target_class)
+        self.class_ = outcome.wanted
+        self.scaling_ = Scaling.fit(values, (0, 1))
+        known = without_sentinels(values)[outcome.rows]
+        self.factors_ = self._factors(known, texts)
+        study = self._study(values, known, groups)
+        self.enough_cases_, self.information_ = outcome.is_enough(study.groups), study.information
+        # Sums over several threads could differ in a last bit, and so choose another factor.
+        with self._trainer() as trainer, threadpool_limits(1, "blas"):
+            evidence = Evidence(study)
+            chosen = self._screened(study, evidence)
+            network = self._network(trainer, known, study, chosen, outcome.targets)
+            self.linear_ = len(network.model.sizes_) == 2
+            self.score_ = (
+                self._score(trainer, network, known, study) if self.enough_cases_ else None
             )
-            self.scaling_ = Scaling.fit(values, (0, 1))
-            self.levels_ = self._level(inputs)
-            place = self.scaling_.order.tolist().index(top)
-            self.map_ = factor_map(
-                trainer,
-                self.scaling_.words(values),
-                self.levels_,
-                self.boundary_,
-                place,
-                self.epochs,
-                self.seed_,
-            )
-        self._describe(filled(values, self.scaling_.fill)[labelled], outcome[labelled], top)
+            self._rank(network, known, study, evidence, chosen)
+            self._map(trainer, network, values, known, study)
+        self._keep(network, known)
         return self
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws the response to the top factor beside the observed rate. Returns the axes."""
+        """Draws the response to the top factor beside what was observed. Returns the axes."""
         from neuroplane.output.pictures.factors import draw_profile
 
         check_is_fitted(self)
         return draw_profile(self, ax)
 
     def clipped_cells(self, X: Any) -> np.ndarray:
-        return self.classifier_.clipped_cells(X)
+        return np.asarray(self.model_.clipped_cells(X))
 
     def save(self, path: str | Path) -> None:
-        """Writes `classifier_`, which predicts the outcome, as a model file."""
+        """Writes the network, which predicts the outcome, as a model file."""
         check_is_fitted(self)
-        self.classifier_.save(path)
+        self.model_.save(path)
 
     @property
-    def linear_(self) -> bool:
-        """The NNSOM paper's method: the largest weight names the factor, and the map its value."""
-        return len(self.classifier_.sizes_) == 2
+    def classifier_(self) -> Any:
+        return self.model_
 
-    def _importances(self, inputs: Words, outcome: np.ndarray, held: np.ndarray) -> pd.DataFrame:
-        if not self.enough_cases_:
-            unknown = {"importance": np.nan, "standard_error": np.nan, "matters": False}
-            return pd.DataFrame(unknown, range(inputs.shape[1]))
-        most = max(500, _JUDGED_CELLS // inputs.shape[1])
-        judged = np.concatenate(
-            [subsample(most, np.flatnonzero(held & side)) for side in (outcome, ~outcome)]
+    def _factors(self, known: Floats, texts: Sequence[Factor]) -> list[Factor]:
+        rows, factors = self.outcome_.rows, []
+        coding = {column: text for text in texts for column in text.columns}
+        for name, column in zip(self._feature_names, known.T, strict=True):
+            if name not in coding:
+                factors.append(Factor.of_numbers(name, column))
+            elif name == coding[name].columns[0]:
+                factors.append(replace(coding[name], values=coding[name].values[rows]))
+        return factors
+
+    def _study(self, values: Floats, known: Floats, groups: Any) -> Study:
+        outcome = self.outcome_
+        scaled = np.clip(self.scaling_.scaled(known), 0, 1)[:, np.argsort(self.scaling_.order)]
+        widths = [len(factor.columns) for factor in self.factors_]
+        blocks = np.split(np.arange(values.shape[1]), np.cumsum(widths)[:-1])
+        # Equal settings are replicates, unless their measurements are equal too.
+        compared = known if outcome.binary else np.column_stack([known, outcome.measured])
+        together = row_groups(
+            compared, None if groups is None else np.asarray(groups)[outcome.rows]
         )
-        return permutation_importance(self._level, inputs[judged], outcome[judged], self.seed_)
+        features = np.where(np.isnan(known), np.nan, scaled)
+        return Study(features, blocks, outcome.levels, outcome.measured, outcome.binary, together)
 
-    def _outcome(self, classes: Classes) -> tuple[np.ndarray, np.ndarray]:
-        labelled = classes.codes >= 0
-        if self.target_class is None and len(classes.names) != 2:
-            raise InputError(
-                f"the labels have {len(classes.names)} classes; name their column with "
-                "--label and the outcome with --class"
-            )
-        code = (
-            np.bincount(classes.codes[labelled]).argmin()
-            if self.target_class is None
-            else classes.find(self.target_class)
-        )
-        self.class_, outcome = classes.names[code], classes.codes == code
-        if outcome[labelled].all():
-            raise InputError(f"every labelled row is {self.class_!r}, so there is only one class")
-        return outcome, labelled
+    def _screened(self, study: Study, evidence: Evidence) -> list[int]:
+        """The factors that the network gets: all, unless the table is too wide for its rows."""
+        room = max(_FEW_INPUTS, study.information / _ROWS_AN_INPUT)
+        if study.owners.size <= room or not LAYERS.normalised(self.hidden):
+            return list(range(len(study.blocks)))
+        wanted = evidence.shortlist()
+        widths = np.cumsum([len(study.blocks[factor]) for factor in wanted])
+        fitting = int((widths <= min(room, _MOST_SCREENED)).sum())
+        return sorted(wanted[: max(fitting, len(evidence.model.factors), 1)])
 
-    def _fit_classifier(
-        self, device: Device, values: Floats, outcome: np.ndarray, trained: Indices, groups: Indices
-    ) -> None:
-        """The rarer side is repeated until it weighs as much as the other."""
-        sides = trained[outcome[trained]], trained[~outcome[trained]]
-        longest = max(map(len, sides))
-        rows = np.concatenate([np.resize(side, longest) for side in sides])
-        self._prior_odds = len(sides[0]) / len(sides[1])
-        epochs = int(np.clip(_STEPS // len(rows), 2, 300)) if self.epochs is None else self.epochs
-        self.classifier_ = NetworkClassifier.of(self, device).set_params(
-            epochs=epochs,
-            normalise=self.normalisation_,
+    def _network(
+        self, trainer: Trainer, known: Floats, study: Study, chosen: list[int], targets: pd.Series
+    ) -> OutcomeNetwork:
+        kind = NetworkClassifier if study.binary else NetworkRegressor
+        epochs = int(np.clip(_STEPS // len(study), 2, _MOST_EPOCHS))
+        model = kind.of(self, trainer.device).set_params(
+            # On noisy numbers tanh overfits less, and the paper's single neuron is a sigmoid.
+            activation="relu" if study.binary and LAYERS.normalised(self.hidden) else "tanh",
+            epochs=epochs if self.epochs is None else self.epochs,
+            restarts=self.restarts or _NETWORKS_A_FOLD * self.folds,
+            normalise="columns",
             random_state=self.seed_,
             verbose=self.verbose,
         )
-        # The outcome is the second class, so that its neuron is high for it.
-        labels = np.where(outcome[rows], str(self.class_), f"not {self.class_}")
-        self.classifier_.fit(
-            values[rows[::-1]], labels[::-1], groups=groups[rows[::-1]]
-        ).set_params(device=self.device)
+        network = OutcomeNetwork.fit(model, known, study.features_of(chosen), targets, study.groups)
+        trainer.record(model.ensemble_)
+        return network
+
+    def _score(
+        self, trainer: Trainer, network: OutcomeNetwork, known: Floats, study: Study
+    ) -> Score | None:
+        """Out of fold. Where the inputs were screened, each fold screens its own, and anew."""
+        targets = self.outcome_.targets
+        if network.model.held_out_ is None:
+            return None
+        predicted = network.expected(network.model.held_out_)
+        if len(network.features) < known.shape[1]:
+            folds = fold_numbers(study.groups, strata(targets.to_frame()), self.folds, self.seed_)
+            for tested in (folds == fold for fold in np.unique(folds)):
+                seen = study.part(~tested)
+                chosen = self._screened(seen, Evidence(seen))
+                inner = self._network(trainer, known[~tested], seen, chosen, targets[~tested])
+                predicted[tested] = inner.expected(inner.levels(known[tested]))
+        if not study.binary:
+            return NumberScores.of(study.measured, predicted, study.groups).r2
+        named = predicted > study.measured.mean()
+        return ClassScores.of(study.measured > 0, named, study.groups).balanced_accuracy
+
+    def _rank(
+        self,
+        network: OutcomeNetwork,
+        known: Floats,
+        study: Study,
+        evidence: Evidence,
+        chosen: list[int],
+    ) -> None:
+        names = np.array([factor.name for factor in self.factors_], object)
+        importance = partial(permutation_importance, network, known, study, seed=self.seed_)
+        tested = chosen if self.score_ else []
+        held_out = network.held_out if len(tested) == len(names) else None
+        families, table = rank(evidence, tested, importance, held_out)
+        if not self.enough_cases_:
+            families, table = [], table.assign(matters=False, p_value=np.nan)
+        if self.linear_:
+            weights = network.range_weights()
+            table["weight"] = pd.Series([max(weights[block], key=abs) for block in study.blocks])
+            table = table.sort_values("weight", key=abs, ascending=False, kind="stable")
+            families = [Family([factor], True) for factor in table.index[table["matters"]]]
+        leaders = {mate: names[each.members[0]] for each in families for mate in each.members[1:]}
+        table["moves_with"] = pd.Series(leaders, dtype=object)
+        self._order = list(dict.fromkeys([*table.index[table["matters"]], *table.index]))
+        self.importances_ = table.set_index(pd.Index(names[table.index], name="factor"))
+        self.ranking_ = names[table.index[table["matters"]]].tolist()
+        self.families_, self.factor_ = families, names[self._order[0]]
+        self.partners_ = names[evidence.partners(self._order[0])].tolist()
+        described = [each.members for each in families[:_DESCRIBED] if each.adds]
+        responses = Responses(study, evidence, network, self.factors_, known)
+        self.responses_ = [responses.of(family) for family in described or [self._order[:1]]]
+
+    def _map(
+        self, trainer: Trainer, network: OutcomeNetwork, values: Floats, known: Floats, study: Study
+    ) -> None:
+        levels = network.levels(values)
+        self.levels_, self.boundary_ = network.expected(levels), float(study.outcome.mean())
+        if study.binary:
+            sample = fair_sample(5000, study.measured.astype(int))
+            self.boundary_ = network.boundary(known[sample], study.measured[sample] > 0)
+        top, scaling = self.responses_[0], self.scaling_
+        feature = study.blocks[self._order[0]][0]
+        if len(top.factor.columns) > 1 and top.shape == "levels":
+            feature += top.factor.coded[int(top.best)].argmax()
+        mapped = np.isin(
+            scaling.order, [feature, *study.features_of(self._order)[: MOST_MAPPED - 1]]
+        )
+        place = scaling.order[mapped].tolist().index(feature)
+        words = scaling.words(values)[:, mapped]
+        self.map_ = factor_map(
+            trainer, words, levels[:, 0], self.boundary_, place, self.epochs, self.seed_
+        )
+        shares = np.linspace(0, 1, 10 * BINS + 1)
+        steps = scaling.restored(np.tile(quantise(shares)[:, None], len(scaling.order)))[:, feature]
+        self.map_axis_ = pd.Series(steps, shares, name=self._feature_names[feature])
+        best = top.best
+        above = self.map_.centre_counts()[0]
+        if self.linear_ and above.any() and top.shape != "levels":
+            best = np.interp((above.argmax() + 0.5) / BINS, shares, steps)
+        self.best_value_ = top.factor.own(best) if self.ranking_ else None
+
+    def _keep(self, network: OutcomeNetwork, known: Floats) -> None:
+        self.model_ = network.widened(known).set_params(
+            device=self.device, normalise=self.normalisation_
+        )
+        self.model_.normalisation_ = self.normalisation_
+        if self.score_ and not self.outcome_.binary:
+            self.model_.scores_ = {self.outcome_.name: self.score_}
         if hasattr(self, "feature_names_in_"):
-            self.classifier_.feature_names_in_ = self.feature_names_in_
-
-    def _levels(self, inputs: Words) -> Floats:
-        """Each restart's output, near 1 for the outcome and near 0 otherwise."""
-        model = self.classifier_
-        output = model.outputs_[0]
-        levels = activations(model.network_, model.ensemble_, inputs)[..., 0]
-        return np.asarray((levels - output.low) / (output.high - output.low))
-
-    def _level(self, inputs: Words) -> Floats:
-        return np.concatenate(
-            [
-                self._levels(inputs[at : at + 50_000]).mean(axis=0)
-                for at in range(0, len(inputs), 50_000)
-            ]
-        )
-
-    def _describe(self, values: Floats, outcome: np.ndarray, top: int) -> None:
-        """The chance of the outcome as the top factor alone is moved, and as it was observed."""
-        low, high = self.scaling_.low[top], self.scaling_.high[top]
-        self.factor_range_ = low, high
-        distinct = np.unique(values[:, top])
-        few = len(distinct) <= _FEW_VALUES
-        points = distinct if few else np.linspace(low, high, _PROFILE_POINTS)
-        rows = values[subsample(_PROFILE_ROWS, np.arange(len(values)))]
-        probabilities = []
-        for point in points:
-            rows = np.where(np.arange(values.shape[1]) == top, point, rows)
-            balanced = np.clip(self._level(self.classifier_.scaled(rows)), 1e-3, 1 - 1e-3)
-            probabilities.append(
-                np.mean(self._prior_odds * balanced / (self._prior_odds * balanced + 1 - balanced))
-            )
-        self.profile_ = pd.DataFrame({"value": points, "chance": probabilities})
-
-        bins = (
-            values[:, top]
-            if few
-            else np.clip((values[:, top] - low) / (high - low) * 20, 0, 19.5) // 1
-        )
-        grouped = pd.DataFrame({"value": values[:, top], "outcome": outcome}).groupby(bins)
-        self.observed_ = grouped.agg(
-            value=("value", "mean"), rate=("outcome", "mean"), rows=("outcome", "size")
-        )
-        best = points[np.argmax(probabilities)]
-        if self.linear_ and (above := self.map_.centre_counts()[0]).any() and not few:
-            best = low + (above.argmax() + 0.5) / BINS * (high - low)
-        self.best_value_ = float(best) if self.ranking_ else None
+            self.model_.feature_names_in_ = self.feature_names_in_

@@ -1,52 +1,45 @@
-"""Which factors a network really uses, judged on rows that it has not seen."""
-
-from collections.abc import Callable
+"""How much a network leans on factors, judged on the rows that each fold left out."""
 
 import numpy as np
-import pandas as pd
-from scipy.special import ndtri
 
-from neuroplane.data.splitting import seeded_order
+from neuroplane.data.splitting import fair_sample, seeded_order
 from neuroplane_reference.formats import Floats, Words
 
-SIGNIFICANCE = 0.01
-_SHUFFLES = 8
-# Beside the top factor, one this much weaker is not worth naming, however sure it is.
-_LEAST_SHARE = 0.02
+from .network import OutcomeNetwork
+from .study import Study
+
+_JUDGED_CELLS, _FEWEST_JUDGED, _SHUFFLED_ROWS = 100_000, 1000, 8000
+_SHUFFLES = 2, 16
 
 
 def permutation_importance(
-    forward: Callable[[Words], Floats], inputs: Words, outcome: np.ndarray, seed: int
-) -> pd.DataFrame:
-    """For each input: the rise in balanced squared error when it is shuffled, with its error.
+    network: OutcomeNetwork, values: Floats, study: Study, families: list[list[int]], seed: int
+) -> Floats:
+    """For each family of factors: its importance, and that figure's standard error.
 
-    `forward` gives a level near 1 for the outcome and near 0 otherwise.
+    The importance is half the rise in squared error when the family is shuffled as one, as a share
+    of the outcome's variance. For a factor that acts alone, that is the share which it explains.
     """
-    losses = (forward(inputs) - outcome) ** 2
-    found = []
-    for column in range(inputs.shape[1]):
-        rises, mixed = -losses, inputs.copy()
-        for shuffle in range(_SHUFFLES):
-            mixed[:, column] = inputs[
-                seeded_order(seed, f"importance/{shuffle}", len(inputs)), column
-            ]
-            rises = rises + (forward(mixed) - outcome) ** 2 / _SHUFFLES
-        sides = rises[outcome], rises[~outcome]
-        found.append(
-            (
-                sum(s.mean() for s in sides) / 2,
-                sum(s.var(ddof=1) / len(s) for s in sides) ** 0.5 / 2,
-            )
-        )
-    table = pd.DataFrame(found, columns=["importance", "standard_error"])
-    sure = table["importance"] > -ndtri(SIGNIFICANCE / len(table)) * table["standard_error"]
-    return table.assign(
-        matters=sure & (table["importance"] > _LEAST_SHARE * table["importance"].max())
-    )
+    model, sides = network.model, (study.outcome > 0) * study.binary * 1
+    rows = fair_sample(max(_FEWEST_JUDGED, _JUDGED_CELLS // len(network.features)), sides)
+    weights = (np.bincount(sides) / len(sides) / np.bincount(sides[rows]) * len(rows))[sides[rows]]
+    inputs, folds = network.inputs(values[rows]), model.row_folds_[rows]
+    count = int(np.clip(_SHUFFLED_ROWS // len(rows), *_SHUFFLES))
+    donors = np.array([seeded_order(seed, f"importance/{n}", len(rows)) for n in range(count)])
 
+    def losses(mixed: Words) -> Floats:
+        """From inputs shaped (shuffles, rows, inputs), each row's mean."""
+        outputs = np.empty(mixed.shape[:2])
+        for fold in np.unique(folds):
+            predicted = network.outputs(mixed[:, folds == fold].reshape(-1, mixed.shape[2]), fold)
+            outputs[:, folds == fold] = predicted.reshape(len(mixed), -1)
+        return np.asarray(((outputs - study.outcome[rows]) ** 2).mean(axis=0))
 
-def boundary(levels: Floats, outcome: np.ndarray) -> float:
-    """The level that parts the outcome from the rest with the best balanced accuracy."""
-    order = np.argsort(levels, kind="stable")
-    gain = np.cumsum(np.where(outcome[order], -1 / outcome.sum(), 1 / (~outcome).sum()))
-    return float(levels[order][gain.argmax()])
+    found, unshuffled = [], losses(inputs[None])
+    for family in families:
+        mixed = np.tile(inputs, (count, 1, 1))
+        shuffled = np.isin(network.input_features, study.features_of(family))
+        mixed[..., shuffled] = inputs[:, shuffled][donors]
+        rises = weights * (losses(mixed) - unshuffled) / (2 * study.outcome.var())
+        found.append((rises.mean(), study.standard_error(rises, rows)))
+    return np.array(found).reshape(-1, 2)

@@ -12,6 +12,8 @@ from neuroplane_reference.grid import Grid
 
 GRID = Grid(35, 35)
 BINS = 10
+MOST_MAPPED = 16
+"""Of the features, the strongest. Among more, distances would be mostly noise."""
 
 _RATE, _RADIUS, _EPOCHS, _MOST_STEPS = 0.009, 1.45, 600, 2_000_000
 # The paper's centres have 1,000 of its 10,940 rows within 0.4 spacings.

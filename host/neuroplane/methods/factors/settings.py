@@ -4,8 +4,8 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any
 
 from neuroplane.methods.models.settings import Rate
-from neuroplane.methods.settings import LAYERS, Restarts, Training
-from neuroplane.options import Option, Text
+from neuroplane.methods.settings import LAYERS, Training
+from neuroplane.options import Number, Option, Text
 
 
 @dataclass(eq=False)
@@ -16,7 +16,8 @@ class FactorsSettings(Training):
     hidden: Annotated[
         tuple[int, ...],
         Option("0 is the NNSOM paper's method", LAYERS),
-    ] = (8,)
+    ] = (16,)
     _: KW_ONLY
     rate: Rate = None
-    restarts: Restarts = None
+    restarts: Annotated[int | None, Option("default: three to a fold", Number(1, 4096))] = None
+    folds: Annotated[int, Option("each tests the networks that leave it out", Number(2, 256))] = 5

@@ -1,25 +1,37 @@
 """The report of factor mining."""
 
+import numpy as np
+
 from neuroplane.methods.result import Result
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.factors import factors_figure
 
 _MOST_LISTED = 100
+_STYLES = {"importance": ".4f", "standard_error": ".4f", "alone": ".4f", "p_value": ".1g"}
+_EXPLANATION = (
+    "Importance is the share of the outcome's variance that is lost without the factor and "
+    "those that move with it. Alone is the share that it explains by itself. The p-value "
+    "allows for all the factors and shapes that were tried."
+)
 
 
 def report(result: Result) -> Report:
     miner = result.estimator
     sections = [Section("Factors, response and map", "factors", factors_figure(miner))]
     if miner.enough_cases_:
+        listed = miner.importances_.head(_MOST_LISTED).fillna({"moves_with": ""})
         rows = [
             (
-                row.Index,
-                f"{row.importance:.4f}",
-                f"{row.standard_error:.4f}",
-                ("no", "yes")[row.matters],
+                name,
+                ("no", "yes")[row["matters"]],
+                *(
+                    "" if np.isnan(row[key]) else f"{row[key]:{style}}"
+                    for key, style in _STYLES.items()
+                ),
+                row["moves_with"],
             )
-            for row in miner.importances_.head(_MOST_LISTED).itertuples()
+            for name, row in listed.iterrows()
         ]
-        columns = ("factor", "importance", "standard error", "matters")
-        sections.append(Section("Ranking", columns=columns, rows=rows))
+        columns = ("factor", "matters", "importance", "standard error", "alone", "p", "moves with")
+        sections.append(Section("Ranking", text=_EXPLANATION, columns=columns, rows=rows))
     return Report("Factors", sections)
