@@ -1,4 +1,4 @@
-"""What a board has to say about itself. A module of this package with a list BOARDS adds some."""
+"""What a board has to say about itself. A list BOARDS, here or in a user's file, adds some."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from amaranth.lib import io
 
 from neuroplane_hdl.geometry import Geometry
 from neuroplane_hdl.system import SerialSystem
+
+from .usb import UsbSerial
 
 NEXTPNR_OPTIONS = "--report report.json --seed ${SEED:-1}"
 """The seed comes from the environment, so that one plan serves every attempt."""
@@ -70,7 +72,12 @@ class Board(ABC):
     family: ClassVar[Family]
     loader_name: ClassVar[str]
     """What openFPGALoader calls it."""
+    loader_options: ClassVar[tuple[str, ...]] = ()
+    """More arguments for it, such as a cable."""
+    usb: ClassVar[UsbSerial | None] = None
     always_persistent: ClassVar[bool] = False
+    bootloader_bytes: ClassVar[int] = 0
+    """The start of the flash that a bootloader takes, if the board may come with one."""
     has_sdram: ClassVar[bool] = False
 
     @abstractmethod

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sysconfig
 import tempfile
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from amaranth.build import ResourceError
 from amaranth.build.run import BuildPlan
+from amaranth.hdl import UnusedElaboratable
 
 from .board import Board
 
@@ -52,7 +55,12 @@ def design_hash(board: Board, build_plan: BuildPlan) -> str:
 def build(board: Board, cache: Path, announce: Callable[[str], None] = lambda stage: None) -> Build:
     """Raises BuildError if a tool fails, or if no seed meets the clock with the family's margin."""
     announce("elaboration")
-    build_plan = board.plan()
+    try:
+        build_plan = board.plan()
+    except (ResourceError, ValueError) as error:
+        # Every part that was not reached would otherwise add a warning of its own.
+        warnings.simplefilter("ignore", UnusedElaboratable)
+        raise BuildError(f"{board.name} cannot be built: {error}") from error
     folder = cache / f"{board.name}-{design_hash(board, build_plan)}"
     if not folder.exists():
         cache.mkdir(parents=True, exist_ok=True)
@@ -71,6 +79,10 @@ def build(board: Board, cache: Path, announce: Callable[[str], None] = lambda st
         fmax_mhz=_fmax_mhz(folder),
         utilisation={name: cells[cell] for cell, name in board.family.resources.items()},
     )
+
+
+def cached_bitstreams(board: Board, cache: Path) -> list[Path]:
+    return list(cache.glob(f"{board.name}-*/{board.family.bitstream}"))
 
 
 def _fmax_mhz(folder: Path) -> float:

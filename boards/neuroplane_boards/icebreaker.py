@@ -15,6 +15,7 @@ from neuroplane_hdl.system import SerialSystem
 
 from .board import ICE40, NEXTPNR_OPTIONS, Board, connect_uart_and_leds
 from .ice40_clock import Ice40Clock
+from .usb import FT2232H_B
 
 _REFERENCE_HZ = 12_000_000
 # The other two single-port RAMs hold the tile's tables.
@@ -51,6 +52,7 @@ class _Top(Elaboratable):
 class IceBreaker(Board):
     family = ICE40
     loader_name = "ice40_generic"
+    usb = FT2232H_B
     always_persistent = True
 
     def plan(self) -> BuildPlan:

@@ -46,7 +46,7 @@ def record(board: Board, cache: Path) -> None:
 
 
 if __name__ == "__main__":
-    from .catalogue import boards
+    from .catalogue import find
 
     for board_name in sys.argv[2:]:
-        record(boards()[board_name], Path(sys.argv[1]))
+        record(find(board_name), Path(sys.argv[1]))

@@ -18,6 +18,7 @@ from neuroplane_hdl.system import SerialSystem
 from .board import ECP5, NEXTPNR_OPTIONS, Board, connect_uart_and_leds, pin
 from .ecp5_clock import Ecp5Clock
 from .floorplan import LFE5U_25F, LFE5U_45F, LFE5U_85F, Floorplan
+from .usb import FT231X
 
 _REFERENCE_HZ = 25_000_000
 
@@ -76,6 +77,8 @@ class Ulx3s(Board):
 
     family = ECP5
     loader_name = "ulx3s"
+    usb = FT231X
+    bootloader_bytes = 0x200000
     has_sdram = True
 
     def plan(self) -> BuildPlan:

@@ -7,6 +7,8 @@ from typing import Self
 
 from neuroplane_hdl.geometry import Geometry
 
+from .trace import Trace
+
 # Few lanes compile and run fast; deep ones hold as many weights as 128 lanes of a board.
 DEFAULT_GEOMETRY = Geometry(
     tiles=1, lane_depth=16384, tile_depth=16384, program_depth=8192, data_words=1 << 22
@@ -16,15 +18,16 @@ DEFAULT_GEOMETRY = Geometry(
 class Simulator:
     """Runs a compiled `program` until it is closed. `port` names its serial port."""
 
-    def __init__(self, program: Path) -> None:
+    def __init__(self, program: Path, trace: Trace | None = None) -> None:
         import tty
 
         board_end, self._host_end = os.openpty()
         tty.setraw(self._host_end)
         self.port = os.ttyname(self._host_end)
+        arguments = [str(trace.file), str(trace.cycles)] if trace else []
         # In a session of its own, Ctrl-C reaches only the host, as it would with a board.
         self._process = subprocess.Popen(
-            [program], stdin=board_end, stdout=board_end, start_new_session=True
+            [program, *arguments], stdin=board_end, stdout=board_end, start_new_session=True
         )
         os.close(board_end)
 
@@ -32,7 +35,8 @@ class Simulator:
         self._process.wait()
 
     def close(self) -> None:
-        self._process.kill()
+        # Not killed, since waveforms have to be finished.
+        self._process.terminate()
         self._process.wait()
         os.close(self._host_end)
 

@@ -1,39 +1,41 @@
-"""Runs the cocotb benches."""
+"""Runs the cocotb benches, as a user does."""
+
+import re
 
 import pytest
 
-from neuroplane_hdl.core import Core
-from neuroplane_hdl.ecp5 import Ecp5Primitives
-from neuroplane_hdl.geometry import Geometry
-from neuroplane_hdl.system import SerialSystem
-from neuroplane_hdl.wire import BAUD
-from neuroplane_sim.benches.parts import Parts
-from neuroplane_sim.benches.runner import Bench
-from neuroplane_sim.models import ModelPrimitives
-from neuroplane_sim.top import WithMemory
+from neuroplane.cli.main import main
+from neuroplane.devices.array.benches.designs import DESIGNS
+from neuroplane_sim.benches.runner import bench_names
 
 pytestmark = pytest.mark.usefixtures("verilator")
 
-ARRAYS = {
-    "1x8-ecp5": (Geometry(tiles=1, lanes=8), Ecp5Primitives()),
-    "3x5": (Geometry(tiles=3, lanes=5), ModelPrimitives()),
-    "2x4-compact": (Geometry(tiles=2, lanes=4, compact=True), ModelPrimitives()),
-}
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_every_bench_passes(cli, design):
+    outcomes = cli("testbench", "--design", design).result["passed"][design]
+    assert all(outcomes.values())
+    assert {name.partition("/")[0] for name in outcomes} == set(
+        bench_names(DESIGNS[design].modules)
+    )
 
 
-def test_components(tmp_path):
-    bench = Bench(Parts(), tmp_path)
-    modules = (f"neuroplane_sim.benches.{name}" for name in ("datapath", "control", "interfaces"))
-    bench.run(",".join(modules))
+def test_the_manuals_own_bench_passes_and_one_that_is_wrong_fails(cli, capsys, tmp_path, request):
+    pywellen = pytest.importorskip("pywellen")
+    manual = (request.config.rootpath / "docs" / "simulation.md").read_text()
+    example = re.search(r"^```py\n(.*?)^```", manual, re.M | re.S)[1]
+    wrong = example.replace("def my_network", "def wrong").replace(
+        "weights, 0, 20)).all", "weights, 0, 21)).all"
+    )
+    (tmp_path / "my bench.py").write_text(example + wrong)
+    assert main(["testbench", "my bench.py", "--waves", "--out", "out"]) == 1
+    assert re.search(r"ok +my_network\n +FAIL +wrong\n1 of 2 benches", capsys.readouterr().out)
+    waves = pywellen.Waveform(str(tmp_path / "out" / "core.fst"))
+    assert len(list(waves["top.running"].tv)) >= 4
 
 
-@pytest.mark.parametrize("array", ARRAYS)
-def test_core_equals_the_golden_model(array, tmp_path):
-    geometry, primitives = ARRAYS[array]
-    Bench(WithMemory(Core(geometry, primitives), geometry), tmp_path).run("core_bench")
-
-
-def test_training_through_the_uart_pins_with_the_baud_rate_off(tmp_path):
-    geometry = Geometry(tiles=2, lanes=4)
-    system = SerialSystem(geometry, ModelPrimitives(), clock_hz=8 * BAUD)
-    Bench(WithMemory(system, geometry), tmp_path).run("core_bench", "small_network", AT_PINS="1")
+def test_what_cannot_be_run_is_refused_before_anything_is_compiled(cli):
+    assert "there are components, core" in cli.refusal("testbench", "--design", "tile")
+    assert "tied_winners" in cli.refusal("testbench", "--test", "ties")
+    assert "no file core" in cli.refusal("testbench", "core")
+    assert "--waves needs" in cli.refusal("testbench", "--waves")

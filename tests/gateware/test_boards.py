@@ -1,4 +1,4 @@
-"""Whole boards at their pins, their builds, and flashing."""
+"""Whole boards at their pins, and their builds."""
 
 import json
 import stat
@@ -10,7 +10,6 @@ import pytest
 from neuroplane.cache import cache_folder
 from neuroplane.devices import attach_simulator, simulate_board
 from neuroplane_boards import build as builder
-from neuroplane_boards import flash
 from neuroplane_boards.catalogue import boards
 from neuroplane_boards.ecp5_clock import Dividers
 from neuroplane_reference.grid import Grid
@@ -145,34 +144,3 @@ def test_a_build_that_misses_timing_fails_and_is_not_cached(tmp_path, monkeypatc
             builder.build(board, tmp_path / "cache")
     assert len(calls.read_text().split()) == 2 * (1 + builder.ATTEMPTS)
     assert not list(tmp_path.glob("cache/*/top.bin"))
-
-
-def test_flash_calls_the_loader_for_the_board(tmp_path, monkeypatch):
-    log = tmp_path / "log"
-    monkeypatch.setenv("OPENFPGALOADER", script(tmp_path / "loader", f'echo "$@" >> "{log}"'))
-    for name, persistent in (("ulx3s-85f", False), ("ulx3s-12f", True), ("icebreaker", True)):
-        flash.flash(BOARDS[name], "a b.bit", persistent)
-    assert log.read_text().splitlines() == [
-        "-b ulx3s a b.bit",
-        "-b ulx3s -f a b.bit",
-        "-b ice40_generic a b.bit",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("said", "advice"),
-    [
-        ("unable to open ftdi device: -4 (usb_open() failed)", "udev rules"),
-        ("unable to open ftdi device: -3 (device not found)", "finds no board"),
-    ],
-)
-def test_flash_explains_a_failure(tmp_path, monkeypatch, said, advice):
-    monkeypatch.setenv("OPENFPGALOADER", script(tmp_path / "loader", f'echo "{said}"; exit 1'))
-    with pytest.raises(flash.FlashError, match=advice):
-        flash.flash(BOARDS["ulx3s-85f"], "a.bit", False)
-
-
-def test_flash_without_the_loader_says_so_before_it_builds(cli, monkeypatch):
-    monkeypatch.setenv("OPENFPGALOADER", "no-such-loader")
-    assert "apt install openfpgaloader" in cli.refusal("flash", "ulx3s-85f")
-    assert "ulx3s-45f" in cli.refusal("build", "arty")

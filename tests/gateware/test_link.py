@@ -100,6 +100,39 @@ def test_on_a_far_worse_line_a_run_is_right_or_fails_clearly(port, cpu):
     assert outcomes == {"right", "error"}
 
 
+class Overflowing:
+    """A serial chip whose host is always late, so that only `room` bytes of each reply survive."""
+
+    def __init__(self, port):
+        self._port, self.room, self._left = port, 512, 0
+
+    in_waiting = property(lambda self: self._port.in_waiting)
+
+    def write(self, data):
+        self._left = self.room
+        self._port.write(data)
+
+    def read(self, count):
+        kept = self._port.read(count)[: self._left]
+        self._left -= len(kept)
+        return kept
+
+
+def test_reads_get_shorter_while_they_keep_failing_and_grow_again(port):
+    line, place = Overflowing(port), wire.address(Space.TILE_MEMORY)
+    link = connect(line, patience=10, first_wait=0.1).link
+    words = np.random.default_rng(0).integers(-(1 << 15), 1 << 15, 5000, np.int16)
+    link.write(place, words)
+    np.testing.assert_array_equal(link.read(place, len(words)), words)
+
+    line.room, requests = 1 << 20, []
+    for _ in range(80):
+        before = link.requests
+        np.testing.assert_array_equal(link.read(place, len(words)), words)
+        requests.append(link.requests - before)
+    assert max(requests) > 2 * min(requests) == 2 * 5
+
+
 def exchange(port, frame):
     port.write(frame)
     reply = b""

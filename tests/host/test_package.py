@@ -31,3 +31,5 @@ def test_the_installed_wheel_draws_a_view_on_cpu_and_sim(verilator, cli, tmp_pat
         result = json.loads((tmp_path / device / "result.json").read_text())
         assert result["weights_sha256"] == expected
         assert (tmp_path / device / "report.html").is_file()
+    bench = ["testbench", "--design", "core", "--test", "tied_winners", "--out", "bench"]
+    assert "ok    tied_winners" in run("-S", "-m", "neuroplane", *bench, env=env)

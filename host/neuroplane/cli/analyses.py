@@ -12,6 +12,7 @@ from neuroplane.errors import InputError
 from neuroplane.methods.catalogue import Method
 from neuroplane.options import Option, options_of
 from neuroplane.wording import printable
+from neuroplane_sim.trace import DEFAULT_CYCLES, Trace
 
 if TYPE_CHECKING:
     from neuroplane.devices import Device
@@ -25,6 +26,16 @@ DEVICES = click.option(
     help="cpu (default), sim, sim:BOARD, a serial port or a URL; repeat to share restarts",
 )
 _SCHEDULER = click.option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster's CPUs")
+
+
+def traced(command: Any) -> Any:
+    click.option("--trace", metavar="FILE.fst", help="write the waveforms of sim")(command)
+    return click.option(
+        "--trace-cycles",
+        type=click.IntRange(1, 1 << 62),
+        metavar="N",
+        help=f"of runs to trace, and as many of requests; default: {DEFAULT_CYCLES}",
+    )(command)
 
 
 def _parameter(option: Option) -> click.Parameter:
@@ -54,7 +65,9 @@ def _say(*lines: str) -> None:
 
 
 @contextmanager
-def _attached(names: Sequence[str], scheduler: str | None) -> Iterator["Device"]:
+def _attached(
+    names: Sequence[str], scheduler: str | None, trace: Trace | None
+) -> Iterator["Device"]:
     """The devices as one, whose checkpoints outlive a command that does not finish."""
     from importlib.metadata import version
 
@@ -70,9 +83,13 @@ def _attached(names: Sequence[str], scheduler: str | None) -> Iterator["Device"]
         opened = (
             ClusterDevice(resources.enter_context(cluster(scheduler)))
             if scheduler
-            else open_device(names or "cpu")
+            else open_device(names or "cpu", trace=trace)
         )
         resources.enter_context(opened)
+        if trace:
+            # A run that resumed would leave its beginning out of the waveforms.
+            yield opened
+            return
         device = ResumableDevice(opened, cache_folder("checkpoints"), version("neuroplane"))
         try:
             yield device
@@ -84,16 +101,18 @@ def _attached(names: Sequence[str], scheduler: str | None) -> Iterator["Device"]
 
 
 def _run(method: Method, /, data: str, out: str | None, **typed: Any) -> None:
+    from neuroplane.devices import wanted_trace
     from neuroplane.methods.analysis import analyse, read_for
 
     # Read first, so that a bad file is refused before a simulator compiles.
     settings = _given(method.settings, typed)
+    trace = wanted_trace(typed["trace"], typed["trace_cycles"], typed["devices"])
     table = read_for(settings, data, _given(ReadOptions, typed), _given(Roles, typed))
     _say(*table.summary())
     from neuroplane.output.writer import fill, folder_for
 
     with (
-        _attached(typed["devices"], typed["scheduler"]) as device,
+        _attached(typed["devices"], typed["scheduler"], trace) as device,
         folder_for(method.command, data, out) as folder,
     ):
         fill(folder, result := analyse(table, settings, device))
@@ -110,4 +129,4 @@ def analysis_command(method: Method) -> click.Command:
         short_help=method.summary,
         help=f"{method.summary}.\n\nDATA is CSV, text, xlsx, ARFF, Parquet, npy or example:NAME.",
     )
-    return OUT(_SCHEDULER(DEVICES(command)))
+    return OUT(_SCHEDULER(traced(DEVICES(command))))

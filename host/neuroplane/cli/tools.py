@@ -7,7 +7,7 @@ from typing import Any
 import click
 from click import option
 
-from .analyses import DEVICES, OUT
+from .analyses import DEVICES, OUT, traced
 
 _BOARD = click.argument("name", metavar="BOARD")
 
@@ -46,15 +46,39 @@ TOOLS = [
         option("--port", type=click.IntRange(0, 65535), default=8765, help="on this computer only"),
         option("--no-browser", is_flag=True, help="print the address without opening it"),
     ),
-    _tool("build", "Build the bitstream of a board, such as ulx3s-85f", _BOARD, OUT),
+    _tool("build", "Build the bitstream of a board, such as ulx3s-85f or FILE.py", _BOARD, OUT),
     _tool(
         "flash",
         "Build a board's bitstream if need be, and load it",
         _BOARD,
         option("--persistent", is_flag=True, help="write the flash, which outlasts the power"),
+        option(
+            "--bootloader",
+            type=click.Choice(("keep", "overwrite"), case_sensitive=False),
+            help="if the flash may hold one",
+        ),
     ),
-    _tool("devices", "List the devices that may be there"),
-    _tool("selftest", "Check a board or the simulator against the golden model", DEVICES),
+    _tool(
+        "devices",
+        "List the devices that may be there",
+        click.argument("name", metavar="[BOARD]", required=False),
+    ),
+    _tool("selftest", "Check a board or the simulator against the golden model", DEVICES, traced),
+    _tool(
+        "testbench",
+        "Run the gateware's cocotb benches, or those of your own file",
+        click.argument("file", metavar="[FILE.py]", required=False),
+        option(
+            "--design",
+            "names",
+            multiple=True,
+            metavar="NAME",
+            help="default: all, or core for a file",
+        ),
+        option("--test", metavar="NAME", help="run only this bench"),
+        option("--waves", is_flag=True, help="write DESIGN.fst; for one --test, or a file"),
+        OUT,
+    ),
     _tool(
         "export",
         "Write the core as Verilog",
@@ -78,5 +102,5 @@ TOOLS = [
         option("--seconds", default=0.25, help="of each timed run"),
         OUT,
     ),
-    _tool("simulate", "Run a simulated board, and print its serial port"),
+    _tool("simulate", "Run a simulated board, and print its serial port", traced),
 ]

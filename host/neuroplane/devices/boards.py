@@ -1,4 +1,4 @@
-"""Boards by the names that users type."""
+"""Boards by the names, or the files, that users type."""
 
 from typing import TYPE_CHECKING
 
@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 
 def find_board(name: str) -> "Board":
     with needing_extra("boards", "a board"):
-        from neuroplane_boards.catalogue import boards
+        from neuroplane_boards.catalogue import BoardError, find
 
-        known = boards()
-    if name.lower() not in known:
-        raise InputError(f"there is no board {name!r}; there are {', '.join(known)}")
-    return known[name.lower()]
+        try:
+            return find(name)
+        except BoardError as error:
+            raise InputError(str(error)) from error

@@ -96,6 +96,8 @@ def _decode(value: Any, arrays: Any) -> Any:
         return dict(_decode(value["items"], arrays))
     module, _, kind = _TYPES[value["type"]].partition(":")
     parts = {_IN_CODE.get(n, n): _decode(part, arrays) for n, part in value["fields"].items()}
+    # No file is saved with a device, and a device's name can ask for a board's file to be run.
+    parts.pop("device", None)
     made = getattr(import_module(module, __package__), kind)(**parts)
     if isinstance(made, Estimator) and value["fitted"]:
         # An attribute that format 1 lacks has a default in its class.

@@ -4,21 +4,21 @@ import platform
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from neuroplane.devices import open_device
+from neuroplane.devices import is_simulated, open_device, wanted_trace
 from neuroplane.devices.array.driver import ArrayDevice
 from neuroplane.devices.array.ports import likely_ports
 from neuroplane.devices.selftest import selftest
 from neuroplane.errors import InputError
 
 
-def run(devices: Sequence[str]) -> int:
+def run(devices: Sequence[str], trace: str | None, trace_cycles: int | None) -> int:
     if not devices:
         # Other hardware has the same USB chips, so no port is written to unless it is named.
         ports = ", ".join(port.name for port in likely_ports()) or "none is plugged in"
         raise InputError(f"name what to test with --device: sim, or a board's port ({ports})")
-    failures = 0
+    failures, waves = 0, wanted_trace(trace, trace_cycles, devices)
     for name in devices:
-        with open_device(name) as device:
+        with open_device(name, trace=waves if is_simulated(name) else None) as device:
             if not isinstance(device, ArrayDevice):
                 raise InputError(
                     "the cpu device has no link or memories to check; test sim or a board's port"

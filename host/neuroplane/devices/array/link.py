@@ -18,6 +18,9 @@ _POLL_SECONDS = 0.005
 _LONGEST_WAIT_FACTOR = 6
 _BITS_PER_BYTE = 10
 _SMALLEST_BUFFER = 64
+# A serial chip's small buffer overflows while the host stalls, and then only short replies survive.
+_FAILURES_TO_SHORTEN, _SUCCESSES_TO_LENGTHEN = 2, 64
+_SHORTEST_READ = wire.most_words(_SMALLEST_BUFFER)
 _LONGEST_FRAME = 4 << wire.COUNT_BITS
 
 
@@ -51,7 +54,7 @@ class Link:
     """One request at a time, sent again under the same number until it is answered.
 
     It waits `first_wait` seconds, then longer, and gives up after `patience`.
-    `retries` counts the repeats.
+    `retries` counts the repeats. Reads that keep failing are halved, and later grow again.
     """
 
     def __init__(
@@ -59,7 +62,8 @@ class Link:
     ) -> None:
         self._port, self.name, self._patience = port, name, patience
         self._first_wait = first_wait
-        self._most_words = wire.most_words(_SMALLEST_BUFFER)
+        self._most_words = self._read_words = _SHORTEST_READ
+        self._successes = 0
         # Random, so that no reply left over from an earlier program can pass for a new one.
         self._reads = secrets.randbelow(wire.NUMBERS)
         self._writes = 0
@@ -79,6 +83,7 @@ class Link:
         status = self.status()
         self._writes = status["writes"]
         self._most_words = wire.most_words(max(status["transfer_words"], _SMALLEST_BUFFER))
+        self._read_words = self._most_words
         return status
 
     def status(self) -> dict[str, int]:
@@ -86,12 +91,15 @@ class Link:
         return wire.unpack(wire.STATUS, words.tobytes())
 
     def read(self, address: int, count: int) -> Words:
-        pieces = []
-        for first in range(0, count, self._most_words):
+        got = bytearray()
+        while (first := len(got) // 2) < count:
             self._reads = (self._reads + 1) % wire.NUMBERS
-            words = min(self._most_words, count - first)
-            pieces.append(self._request(self._reads, Command.READ, address + first, words))
-        return np.frombuffer(b"".join(pieces), "<i2")
+            words = min(self._read_words, count - first)
+            got += self._request(self._reads, Command.READ, address + first, words)
+            self._successes += words == self._read_words
+            if self._successes == _SUCCESSES_TO_LENGTHEN:
+                self._successes, self._read_words = 0, min(2 * self._read_words, self._most_words)
+        return np.frombuffer(bytes(got), "<i2")
 
     def write(self, address: int, words: Words) -> None:
         words = words.ravel().astype("<i2", copy=False)
@@ -114,12 +122,13 @@ class Link:
     def _request(
         self, number: int, command: Command, address: int, count: int, payload: bytes = b""
     ) -> bytes:
-        frame = wire.request(number, command, address, count, payload)
-        expected = 2 * count if command == Command.READ else 0
-        on_the_wire = (len(frame) + expected) * _BITS_PER_BYTE / wire.BAUD
-        give_up, wait = time.monotonic() + self._patience, self._first_wait
+        """A read may give fewer words than `count`."""
+        give_up, wait, failures = time.monotonic() + self._patience, self._first_wait, 0
         try:
             while time.monotonic() < give_up:
+                frame = wire.request(number, command, address, count, payload)
+                expected = 2 * count if command == Command.READ else 0
+                on_the_wire = (len(frame) + expected) * _BITS_PER_BYTE / wire.BAUD
                 self._port.write(frame)
                 if (reply := self._await_reply(number, expected, on_the_wire + wait)) is not None:
                     self.requests += 1
@@ -128,6 +137,10 @@ class Link:
                     )
                     return reply
                 self.retries += 1
+                failures += 1
+                if failures >= _FAILURES_TO_SHORTEN and expected > 2 * _SHORTEST_READ:
+                    self._read_words = count = max(count // 2, _SHORTEST_READ)
+                    self._successes = 0
                 wait = min(1.5 * wait, _LONGEST_WAIT_FACTOR * self._first_wait)
         except (serial.SerialException, OSError) as error:
             raise DeviceError(

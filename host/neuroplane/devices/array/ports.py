@@ -1,10 +1,14 @@
 """Finds the serial ports that may be boards, by their USB ids alone. It opens none of them."""
 
-from typing import NamedTuple
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from serial.tools import list_ports
 
-_FT231X, _FT2232H = (0x0403, 0x6015), (0x0403, 0x6010)
+from neuroplane_boards.usb import FT231X, FT2232H_B, UsbSerial
+
+SUPPORTED = {FT231X: "a ULX3S", FT2232H_B: "an iCEBreaker"}
 
 
 class Port(NamedTuple):
@@ -13,12 +17,17 @@ class Port(NamedTuple):
     usb_id: str
 
 
-def likely_ports() -> list[Port]:
-    boards = {_FT231X: "a ULX3S", _FT2232H: "an iCEBreaker"}
+def _matches(port: Any, usb: UsbSerial) -> bool:
+    """Not every system says which interface a port is."""
+    interface = re.search(r":\w+\.(\d+)$", port.location or "")
+    other = interface and usb.interface not in (None, int(interface[1]))
+    return (port.vid, port.pid) == (usb.vendor, usb.product) and not other
+
+
+def likely_ports(boards: Mapping[UsbSerial, str] = SUPPORTED) -> list[Port]:
     return [
-        Port(port.device, boards[port.vid, port.pid], f"{port.vid:04x}:{port.pid:04x}")
+        Port(port.device, board, str(usb))
         for port in sorted(list_ports.comports(), key=lambda port: port.device)
-        if (port.vid, port.pid) in boards
-        # The FT2232H's first channel programs the board; the second is its UART.
-        and not ((port.vid, port.pid) == _FT2232H and (port.location or "").endswith(".0"))
+        for usb, board in boards.items()
+        if _matches(port, usb)
     ]

@@ -1,23 +1,22 @@
-"""cocotb benches of the whole core, driven by the host's own driver."""
+"""Every kind of job on the core, against the golden model."""
 
-import os
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 from unittest.mock import patch
 
 import cocotb
 import numpy as np
 from cocotb.task import bridge
 
-from neuroplane.devices.array.compiler import networks
-from neuroplane.devices.array.compiler.layers import spread_plans
-from neuroplane.devices.array.compiler.program import interleaved
-from neuroplane.devices.array.driver import ArrayDevice
-from neuroplane.devices.array.link import Link
+from neuroplane_hdl.geometry import Geometry
 from neuroplane_reference import golden
-from neuroplane_reference.formats import MAP_MAX, OPERAND_MAX, WORD_MAX, WORD_MIN
+from neuroplane_reference.formats import MAP_MAX, OPERAND_MAX, WORD_MAX, WORD_MIN, Words
 from neuroplane_reference.grid import Grid
+from neuroplane_reference.jobs import MapJob, NetworkJob
 from neuroplane_reference.random_jobs import (
+    TestJob,
     as_score_job,
     random_hebbian_job,
     random_map_job,
@@ -26,24 +25,15 @@ from neuroplane_reference.random_jobs import (
 )
 from neuroplane_reference.sampling import seeded_words
 from neuroplane_reference.tables import RELU, TANH
-from neuroplane_sim.benches.drivers import CYCLE_NS, BenchPort, start
 
-UART_BIT_CYCLES = 8
-
-
-async def connect(dut):
-    if os.environ.get("AT_PINS"):
-        dut.rx.value = 1
-        await start(dut)
-        port = BenchPort(dut, round(UART_BIT_CYCLES * CYCLE_NS * 1.02))
-    else:
-        dut.tx__ready.value = 1
-        await start(dut, dut.rx__valid)
-        port = BenchPort(dut)
-    return await bridge(ArrayDevice)(Link(port, "bench", patience=1e6), "bench")
+from ..compiler import networks
+from ..compiler.layers import Plan, spread_plans
+from ..compiler.program import Placement, interleaved
+from ..driver import ArrayDevice
+from . import connect
 
 
-async def agree(device, test_job, steps, first=11):
+async def agree(device: ArrayDevice, test_job: TestJob, steps: int, first: int = 11) -> Words:
     job, weights = test_job
     expected = golden.train(job, weights, first, first + steps)
     trained = await bridge(device.train)(job, weights, first, first + steps)
@@ -52,24 +42,26 @@ async def agree(device, test_job, steps, first=11):
     return expected
 
 
-async def scores_agree(device, test_job):
+async def scores_agree(device: ArrayDevice, test_job: TestJob) -> None:
     job, weights = as_score_job(test_job)
     expected = golden.train(job, weights, 30, 80)
     np.testing.assert_array_equal(await bridge(device.train)(job, weights, 30, 80), expected)
     assert (expected[:, -1] > WORD_MIN).all() and (expected[:, -1] < WORD_MAX).all()
 
 
-def only_plan(plan):
+def only_plan(plan: Plan) -> Any:
     """Takes the choice from the compiler."""
 
-    def placements(geometry, sizes, restarts, row_words, step):
+    def placements(
+        geometry: Geometry, sizes: Any, restarts: int, row_words: int, step: Callable[..., Any]
+    ) -> Iterator[Placement | None]:
         yield interleaved(geometry, restarts, row_words, partial(step, plan=plan), spread=True)
 
     return patch.object(networks, "_placements", placements)
 
 
 @cocotb.test()
-async def random_networks(dut):
+async def random_networks(dut: Any) -> None:
     device = await connect(dut)
     random = np.random.default_rng(device.geometry.total_lanes)
     for seed in range(3):
@@ -78,17 +70,17 @@ async def random_networks(dut):
 
 
 @cocotb.test()
-async def one_input_and_layers_wider_than_a_tile(dut):
+async def one_input_and_layers_wider_than_a_tile(dut: Any) -> None:
     await agree(await connect(dut), random_network_job((1, 19, 11, 1), restarts=2), 2000)
 
 
 @cocotb.test()
-async def many_inputs(dut):
+async def many_inputs(dut: Any) -> None:
     await agree(await connect(dut), random_network_job((216, 5, 2), rows=12), 2000)
 
 
 @cocotb.test()
-async def saturating_values(dut):
+async def saturating_values(dut: Any) -> None:
     job, weights = random_network_job((6, 10, 9, 3), restarts=2, rate=1.9)
     rows = np.sign(job.rows) * np.int16(OPERAND_MAX)
     rows[:, -1] *= 4
@@ -105,23 +97,26 @@ async def saturating_values(dut):
 
 
 @cocotb.test()
-async def relu_cross_entropy_row_weights_and_folds(dut):
+async def relu_cross_entropy_row_weights_and_folds(dut: Any) -> None:
     device = await connect(dut)
-    for restarts, outputs in (
+    kinds: list[tuple[int, dict[str, Any]]] = [
         (1, {"activation": RELU, "cross_entropy": True}),
         (4, {"activation": RELU, "linear_output": True}),
         (2, {"activation": TANH, "cross_entropy": True}),
-    ):
+    ]
+    for restarts, outputs in kinds:
         job, weights = with_weights_and_folds(random_network_job((21, 17, 10), restarts, rate=0.05))
+        assert isinstance(job, NetworkJob)
         await agree(device, (replace(job, network=replace(job.network, **outputs)), weights), 300)
 
 
 @cocotb.test()
-async def every_way_to_deal_a_network_over_the_tiles(dut):
+async def every_way_to_deal_a_network_over_the_tiles(dut: Any) -> None:
     device = await connect(dut)
     for sizes in ((9, 11), (5, 7, 10), (4, 13, 8, 7), (3, 2, 11, 6, 2)):
         for plan in spread_plans(len(sizes) - 1) if device.geometry.tiles > 1 else ():
             job, _ = test_job = with_weights_and_folds(random_network_job(sizes, restarts=2))
+            assert isinstance(job, NetworkJob)
             with only_plan(plan):
                 trained = await agree(device, test_job, 150)
                 inputs = job.rows[:, : sizes[0]]
@@ -131,12 +126,12 @@ async def every_way_to_deal_a_network_over_the_tiles(dut):
 
 
 @cocotb.test()
-async def scores(dut):
+async def scores(dut: Any) -> None:
     await scores_agree(await connect(dut), random_network_job((6, 9, 10), restarts=5))
 
 
 @cocotb.test()
-async def checkpoints_that_are_read_while_training_goes_on(dut):
+async def checkpoints_that_are_read_while_training_goes_on(dut: Any) -> None:
     device, stops = await connect(dut), [3, 4, 9, 60, 200]
     for job, weights in (random_network_job((5, 9, 2), restarts=2), random_map_job(Grid(5, 4), 3)):
         checkpoints = await bridge(list)(device.checkpoints(job, weights, 3, stops))
@@ -146,7 +141,7 @@ async def checkpoints_that_are_read_while_training_goes_on(dut):
 
 
 @cocotb.test()
-async def maps(dut):
+async def maps(dut: Any) -> None:
     device = await connect(dut)
     for test_job in (
         random_map_job(Grid(5, 7), 3),
@@ -158,10 +153,11 @@ async def maps(dut):
 
 
 @cocotb.test()
-async def tied_winners(dut):
+async def tied_winners(dut: Any) -> None:
     """With few distinct values, most searches tie across lanes, passes and tiles."""
     device, grid = await connect(dut), Grid(7, 7)
     job, weights = random_map_job(grid, 2, "bubble", (0.5, 0.5))
+    assert isinstance(job, MapJob)
     coarse = np.int16(MAP_MAX // 2)
     job = replace(job, rows=job.rows // 1400 * coarse)
     codebook = job.codebook(weights) // 2100 * np.int16(MAP_MAX)
@@ -173,7 +169,7 @@ async def tied_winners(dut):
 
 
 @cocotb.test()
-async def hebbian_learning(dut):
+async def hebbian_learning(dut: Any) -> None:
     device = await connect(dut)
     for test_job in (
         random_hebbian_job(5, 1, power=1, restarts=3),
@@ -184,5 +180,5 @@ async def hebbian_learning(dut):
 
 
 @cocotb.test()
-async def small_network(dut):
+async def small_network(dut: Any) -> None:
     await agree(await connect(dut), random_network_job((3, 9, 2), restarts=2, rows=20), 2000)
