@@ -92,7 +92,7 @@ def test_rows_that_belong_together_do_not_vouch_for_each_other(train, random, tw
 def test_a_fold_has_no_say_in_the_choice_that_it_judges():
     """Each model is perfect on one fold, so choosing by that fold would give no error at all."""
     folds, actual = np.repeat([0, 1], 4), np.zeros((8, 1))
-    held_out = np.array([folds, 1 - folds, folds + 5.0])[..., None]
+    held_out = np.array([folds + 5.0, folds, 1 - folds])[..., None]
     assert (choose_model(actual, held_out, folds)[1] == 1).all()
 
 
@@ -146,6 +146,17 @@ def test_a_sentinel_target_is_named_and_left_out(train, random):
     assert result.record["r2"]["y"] > 0.9 and "y = -9999.0 (line 9)" in result.table.summary()[-1]
     model = NetworkRegressor(epochs=100).fit(frame[list("abc")], frame.y)
     assert model.score(frame[list("abc")][8:], frame.y[8:]) > 0.9
+
+
+@pytest.mark.parametrize("column", ["a", "y"])
+def test_one_mistyped_value_does_not_hide_a_good_model(train, random, column):
+    frame = normal(random, 300).eval("y = a + b / 10")
+    frame.loc[5, column] = 12345.6
+    result = train(frame)
+    others = result.frames["predictions"].drop(5)
+    assert r2_score(others["actual y"], others["predicted y"]) > 0.98
+    said = " ".join(result.findings)
+    assert "by its mean" not in said and (result.record["r2"]["y"] > 0.9 or "row 6" in said)
 
 
 def test_networks_predict_both_the_bulk_and_true_far_rows(random):

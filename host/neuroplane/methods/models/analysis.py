@@ -126,9 +126,9 @@ def run(table: Table, settings: TrainSettings, device: Device) -> TrainResult:
             f"{count(len(table) - len(known), 'row')} without a target, only predicted."
         )
 
-    said = [
-        line for name in scores for line in findings.verdict(name, scores[name], baselines[name])
-    ]
+    said: list[str] = []
+    for name, own in scores.items():
+        said += findings.verdict(name, own, baselines[name], lambda row: table.name_of(known[row]))
     if isinstance(model, ResponseSurface):
         said += findings.surface_saved(model)
     else:

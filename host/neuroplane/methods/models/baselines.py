@@ -59,5 +59,7 @@ def choose_model(actual: Floats, held_out: Floats, folds: Indices) -> tuple[int,
     losses = np.stack([squares[:, folds == f].sum(axis=1) for f in range(folds.max() + 1)], axis=-1)
     # Below this, models are as good as each other.
     floor = 1e-12 * (actual.var(axis=0) + 1e-30)
-    choices = np.array([_winner(others + floor) for others in without_each(losses)])
-    return _winner(losses.sum(axis=-1) + floor), held_out[choices[folds], np.arange(len(folds))]
+    saved = _winner(losses.sum(axis=-1) + floor)
+    # The networks are the default, and owe their place to no fold.
+    choices = np.array([saved and _winner(others + floor) for others in without_each(losses)])
+    return saved, held_out[choices[folds], np.arange(len(folds))]

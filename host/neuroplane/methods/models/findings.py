@@ -1,13 +1,13 @@
 """Scores and models, in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from neuroplane.wording import count, figure, listing, shortened
 
 from .estimators import NetworkModel
-from .scores import ClassScores, NumberScores, Scores
+from .scores import ClassScores, Scores
 from .surface import ResponseSurface
 
 _MOST_CLASSES, _MOST_TERMS = 6, 10
@@ -30,15 +30,20 @@ def recalls(scores: ClassScores) -> str:
     return f"Found, worst first: {listing(found, _MOST_CLASSES)}."
 
 
-def verdict(name: str, scores: Scores, baselines: dict[str, float | None]) -> Iterator[str]:
+def verdict(
+    name: str, scores: Scores, baselines: dict[str, float | None], name_row: Callable[[int], str]
+) -> Iterator[str]:
     style = ".1%" if isinstance(scores, ClassScores) else ".3f"
     others = [f"{model} {value:{style}}" for model, value in baselines.items() if value is not None]
-    yield f"{name}: {scored(scores)}." + f" Beside it: {', '.join(others)}." * bool(others)
+    yield f"{name}: {scored(scores)}." + f" For comparison: {', '.join(others)}." * bool(others)
     if isinstance(scores, ClassScores):
         yield recalls(scores)
         if not scores.beats_guessing:
             yield f"These rows do not show that {name} is predicted better than by guessing."
-    if isinstance(scores, NumberScores) and scores.r2 and scores.r2.low <= 0:
+    elif scores.r2_of_others is not None:
+        rows = listing([name_row(row) for row in scores.worst_rows], _MOST_CLASSES)
+        yield f"Nearly all of that error is in {rows}. The others have R² {scores.r2_of_others:.3f}."
+    elif scores.r2 and scores.r2.low <= 0:
         yield f"These rows do not show that {name} is predicted better than by its mean."
 
 
@@ -63,6 +68,8 @@ def networks_saved(model: NetworkModel) -> Iterator[str]:
 
 
 def testing(model: NetworkModel) -> str:
+    if model.groups_.max() == 0:
+        return "All rows are of one specimen, or alike, so none could test the others."
     if model.held_out_ is None:
         return "No row was left out, so there is no score."
     folds = model.member_folds_.max() + 1

@@ -15,7 +15,8 @@ from neuroplane_reference.formats import Floats, Indices
 MAX_CLASSES = 500
 NUMBER_LIMIT = 0.9
 # Errors count in a target's own units, so it is warped only if its bulk would be lost otherwise.
-_HEAVINESS = 12
+# With two tails that takes more, since a wrong sign in one of them grows exponentially.
+_HEAVINESS_OF_ONE_TAIL, _HEAVINESS_OF_TWO = 12, 30
 # The inverse of a warp grows exponentially, so it is not followed far beyond the known values.
 WARPED_LIMIT = 0.93
 _SHARPNESSES = 2 ** np.linspace(-1.5, 1.5, 25)
@@ -43,7 +44,10 @@ class Output:
     @classmethod
     def of_numbers(cls, name: str, values: Floats) -> "Output":
         column = values[:, None]
-        warp = Warp.fit(column, _HEAVINESS)
+        shorter, longer = sorted(np.diff(np.quantile(values, [0, 0.5, 1])))
+        warp = Warp.fit(
+            column, _HEAVINESS_OF_TWO if 10 * shorter > longer else _HEAVINESS_OF_ONE_TAIL
+        )
         ends = tame_ranges(column, warp) if warp else np.array([values.min(), values.max()])
         low, high = (warp(ends) if warp else ends).ravel().tolist()
         return cls(name, low, high, warp=warp)

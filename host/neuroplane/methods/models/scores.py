@@ -109,6 +109,9 @@ def r_squared(actual: Floats, predicted: Floats) -> float | None:
 class NumberScores:
     r2: Score | None
     mse: float
+    worst_rows: Indices
+    """The few rows, if any, that make nearly all of the error."""
+    r2_of_others: float | None
 
     @classmethod
     def of(
@@ -118,14 +121,19 @@ class NumberScores:
         errors, centred = (actual - predicted) ** 2, actual - actual.mean()
         mse = float(errors.mean())
         if (value := r_squared(actual, predicted)) is None:
-            return cls(None, mse)
+            return cls(None, mse, np.arange(0), None)
         random = np.random.default_rng(0)
         blocks = random.permutation(groups.max() + 1)[groups] % _MOST_BLOCKS
         sums = np.array([np.bincount(blocks, each) for each in (None, errors, centred, centred**2)])
         weights = random.gamma(1 / inflation, size=(sums.shape[1], _RESAMPLES))
         rows, error, first, second = sums @ weights
         low, high = np.quantile(1 - error / (second - first**2 / rows), [0.025, 0.975]).tolist()
-        return cls(Score("R²", value, min(low, value), max(high, value), mse**0.5), mse)
+        r2 = Score("R²", value, min(low, value), max(high, value), mse**0.5)
+        worst = np.argsort(-errors)
+        few = int(np.searchsorted(errors[worst].cumsum(), 0.9 * errors.sum())) + 1
+        if value > 0.9 or few > (len(errors) + 80) // 100:
+            return cls(r2, mse, worst[:0], None)
+        return cls(r2, mse, worst[:few], r_squared(actual[worst[few:]], predicted[worst[few:]]))
 
     @property
     def headline(self) -> Score | None:
