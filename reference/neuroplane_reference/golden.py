@@ -131,6 +131,12 @@ def forward(network: Network, weights: Words, inputs: Words, layer: int | None =
     return signals[-1 if layer is None else layer].astype(np.int16)
 
 
+def _unless_skipped(job: NetworkJob, weights: Integers, index: int, errors: Integers) -> Integers:
+    if job.row_folds is not None:
+        errors[weights[:, job.network.weight_count] == job.row_folds[index]] = 0
+    return errors
+
+
 def _output_deltas(job: NetworkJob, weights: Integers, index: int, outputs: Integers) -> Integers:
     network = job.network
     if network.linear_output or network.cross_entropy:
@@ -142,9 +148,7 @@ def _output_deltas(job: NetworkJob, weights: Integers, index: int, outputs: Inte
     deltas = multiply(residuals, factor << ERROR_GAIN_BITS)
     if job.row_weights is not None:
         deltas = multiply(deltas, int(job.row_weights[index]))
-    if job.row_folds is not None:
-        deltas[weights[:, network.weight_count] == job.row_folds[index]] = 0
-    return deltas
+    return _unless_skipped(job, weights, index, deltas)
 
 
 def _network_step(job: NetworkJob, weights: Integers, step: _Step) -> None:
@@ -163,6 +167,7 @@ def _score_step(job: ScoreJob, weights: Integers, step: _Step) -> None:
     outputs = _signals(job.network, weights, step.row[: job.network.sizes[0]])[-1]
     residuals = subtract(step.row[job.first_target :], outputs)
     scaled = multiply(residuals, int(job.schedule.rates[step.stage]))
+    scaled = _unless_skipped(job, weights, step.row_index, scaled)
     weights[:, -1:] = saturate(weights[:, -1:] + dot(scaled[:, None], scaled))
 
 

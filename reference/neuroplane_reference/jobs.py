@@ -172,15 +172,16 @@ class NetworkJob(Job):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ScoreJob(NetworkJob):
-    """Scores networks without changing them. One word follows each: its error accumulator.
+    """Scores networks without changing them. The last word of each is its error accumulator.
 
-    Every step raises that by the sum over the outputs of (rate * residual)**2.
+    Every step raises that by the sum over the outputs of (rate * residual)**2, unless the row
+    is in the fold that the network skips.
     """
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.row_weights is not None or self.row_folds is not None:
-            raise ValueError("a score takes no row weights or folds")
+        if self.row_weights is not None:
+            raise ValueError("a score takes no row weights")
 
 
 def backprop_schedule(rates: ArrayLike, stage_steps: int = 1) -> Schedule:

@@ -71,7 +71,13 @@ def as_score_job(test_job: TestJob) -> TestJob:
     assert isinstance(job, NetworkJob)
     rates = np.rint(ONE / 8 * _FALL).astype(np.int16)
     schedule = Schedule(rates, rates, job.schedule.stage_steps)
-    score = ScoreJob(rows=job.rows, schedule=schedule, seed=job.seed, network=job.network)
+    score = ScoreJob(
+        rows=job.rows,
+        schedule=schedule,
+        seed=job.seed,
+        network=job.network,
+        row_folds=job.row_folds,
+    )
     return score, np.column_stack([weights, np.full(len(weights), WORD_MIN, np.int16)])
 
 

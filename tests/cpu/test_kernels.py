@@ -188,12 +188,16 @@ def test_few_restarts_run_along_layers_and_many_side_by_side():
     assert choose_layout(narrow, 2 * WIDTH) == ACROSS_RESTARTS
 
 
-@given(networks, restarts, ranges, ranges, st.integers(0, 150), seeds)
-def test_scoring(cpu, network, count, weight_range, row_range, start, seed):
+@given(networks, restarts, ranges, ranges, st.integers(0, 150), seeds, st.booleans())
+def test_scoring(cpu, network, count, weight_range, row_range, start, seed, folded):
     job, weights = network_job(network, count, 0.02, weight_range, row_range, seed)
+    if folded:
+        job, weights = with_weights_and_folds((job, weights))
     rates = (WORD_MAX >> np.arange(13)).astype(np.int16)
     schedule = Schedule(rates, rates, 10)
-    job = ScoreJob(rows=job.rows, schedule=schedule, seed=seed, network=network)
+    job = ScoreJob(
+        rows=job.rows, schedule=schedule, seed=seed, network=network, row_folds=job.row_folds
+    )
     accumulators = np.full((count, 1), WORD_MIN, np.int16)
     agree(cpu, job, np.hstack([weights, accumulators]), start, 20)
 

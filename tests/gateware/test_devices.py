@@ -77,7 +77,14 @@ test_jobs = st.one_of(
         networks,
         st.lists(up_to(1, 35), min_size=2, max_size=4),
         st.sampled_from(NEURONS),
-        st.sampled_from([tuple, with_weights_and_folds, as_score_job]),
+        st.sampled_from(
+            [
+                tuple,
+                with_weights_and_folds,
+                as_score_job,
+                lambda job: as_score_job(with_weights_and_folds(job)),
+            ]
+        ),
         up_to(1, 2) | up_to(1, 14),
         up_to(1, 90),
     ),

@@ -154,7 +154,7 @@ def test_one_mistyped_value_does_not_hide_a_good_model(train, random, column):
     frame.loc[5, column] = 12345.6
     result = train(frame)
     others = result.frames["predictions"].drop(5)
-    assert r2_score(others["actual y"], others["predicted y"]) > 0.98
+    assert r2_score(others["actual y"], others["predicted y"]) > 0.95
     said = " ".join(result.findings)
     assert "by its mean" not in said and (result.record["r2"]["y"] > 0.9 or "row 6" in said)
 

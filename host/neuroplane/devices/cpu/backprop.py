@@ -244,7 +244,7 @@ class Backpropagation(Kernel):
 
 
 def _check(network: Network, weights: Words, trailing: int) -> None:
-    """A word may follow the weights: the fold that a restart skips, or its score."""
+    """A word may follow the weights: the fold that a restart skips."""
     if max(network.sizes) >= MAX_TERMS:
         raise ValueError(f"a layer has fewer than {MAX_TERMS} neurons, got {max(network.sizes)}")
     if weights.shape[1] != network.weight_count + trailing:

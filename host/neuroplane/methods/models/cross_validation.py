@@ -90,9 +90,13 @@ class CrossValidation:
         for fold in range(len(errors)):
             outputs = mean_outputs(self._network, weights[self._skipped == fold], self._inputs)
             errors[fold] = ((outputs - targets) ** 2).mean(axis=1)
+        capped = errors
+        if self._network.linear_output:
+            # A number's error has no bound, and one mistyped value must not make the choice.
+            capped = np.minimum(errors, np.quantile(errors[self._own > 0], 0.99, method="nearest"))
         training, validation = (
-            (errors * shares).sum(axis=1) / np.maximum(shares.sum(axis=1), 1e-12)
-            for shares in (self._seen, self._own)
+            (each * shares).sum(axis=1) / np.maximum(shares.sum(axis=1), 1e-12)
+            for each, shares in ((errors, self._seen), (capped, self._own))
         )
         return training, validation
 

@@ -226,7 +226,7 @@ class NetworkModel(Estimator, NetworkParameters):
         self.row_folds_[order] = fold_numbers(
             groups, strata(targets.iloc[order]), folds, self.seed_
         )
-        default = folds if self.trainer == "drs" and folds > 1 else restarts
+        default = min(restarts, defaults.SEARCHERS) if self.trainer == "drs" else restarts
         self.member_folds_ = np.arange(max(folds, self.restarts or default)) % folds
 
     def _weigh_classes(self, targets: pd.DataFrame, shares: Floats) -> Indices:

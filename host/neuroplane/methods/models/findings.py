@@ -42,7 +42,7 @@ def verdict(
             yield f"These rows do not show that {name} is predicted better than by guessing."
     elif scores.r2_of_others is not None:
         rows = listing([name_row(row) for row in scores.worst_rows], _MOST_CLASSES)
-        yield f"Nearly all of that error is in {rows}. The others have R² {scores.r2_of_others:.3f}."
+        yield f"Nearly all of the error is in {rows}. The others have R² {scores.r2_of_others:.3f}."
     elif scores.r2 and scores.r2.low <= 0:
         yield f"These rows do not show that {name} is predicted better than by its mean."
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroplane.data.splitting import subsample
-from neuroplane.devices.base import Advance
 from neuroplane.errors import InputError
 from neuroplane.methods.progress import Progress
 from neuroplane.methods.training import Trainer
@@ -53,6 +52,10 @@ def checkpoint_passes(last: int, count: int) -> list[int]:
     return sorted({*even.tolist(), *(-(-int(even[1]) // 2**n) for n in range(1, count // 2))} - {0})
 
 
+def _with_folds(weights: Words, skipped: Indices) -> Words:
+    return np.column_stack([weights, skipped.astype(np.int16)]) if skipped.any() else weights
+
+
 def backpropagation(
     trainer: Trainer,
     network: Network,
@@ -64,55 +67,36 @@ def backpropagation(
     rates: Floats,
 ) -> Checkpoints:
     """All folds side by side. `rates` are spread evenly over the run."""
-    folded = bool(skipped.any())
     job = NetworkJob(
         rows=rows.words,
         schedule=backprop_schedule(rates, max(1, -(-stops[-1] * len(rows) // len(rates)))),
         seed=seed,
         network=network,
         row_weights=None if (rows.shares == 1).all() else quantise(rows.shares),
-        row_folds=rows.folds.astype(np.int16) if folded else None,
+        row_folds=rows.folds.astype(np.int16) if skipped.any() else None,
     )
-    first = np.column_stack([weights, skipped.astype(np.int16)]) if folded else weights
+    first = _with_folds(weights, skipped)
     reached = trainer.checkpoints(job, first, [n * len(rows) for n in stops], "Training")
     for passes, words in zip(stops, reached, strict=True):
         yield passes, words[:, : network.weight_count]
 
 
-def random_search(
-    trainer: Trainer,
-    network: Network,
-    rows: Rows,
-    weights: Words,
-    skipped: Indices,
-    seed: int,
-    stops: list[int],
-) -> Checkpoints:
-    """A device scores candidates on all the rows that it holds, so the folds take turns."""
-    if (rows.shares != 1).any():
-        raise InputError("directed random search takes only small whole numbers as weights")
-    members = [np.flatnonzero(skipped == fold) for fold in range(skipped.max() + 1)]
-    with trainer.progress_bar(stops[-1] * len(members), "Searching") as bar:
-        searches = []
-        for fold, own in enumerate(members):
-            seen = rows.words[rows.folds != fold] if skipped.any() else rows.words
-            score = _Scorer(trainer, network, seen, seed)
-            searches.append(_search(trainer, score, weights[own], own, stops, bar.update))
-        for reached in zip(*searches, strict=True):
-            passes, found = zip(*reached, strict=True)
-            yield max(passes), np.vstack(found)[np.argsort(np.concatenate(members))]
-
-
 class _Scorer:
     """Squared errors from the device. Each of its stages is a scale, half the one before."""
 
-    def __init__(self, trainer: Trainer, network: Network, rows: Words, seed: int) -> None:
+    def __init__(
+        self, trainer: Trainer, network: Network, rows: Rows, skipped: Indices, seed: int
+    ) -> None:
         rows = rows[subsample(SEARCHED_ROWS, np.arange(len(rows)), seed)]
         rates = np.rint(WORD_MAX * np.sqrt(0.5 ** np.arange(_SCALES))).astype(np.int16)
         self.job = ScoreJob(
-            rows=rows, schedule=Schedule(rates, rates, len(rows)), seed=seed, network=network
+            rows=rows.words,
+            schedule=Schedule(rates, rates, len(rows)),
+            seed=seed,
+            network=network,
+            row_folds=rows.folds.astype(np.int16) if skipped.any() else None,
         )
-        self._device = trainer.device
+        self._device, self._skipped = trainer.device, skipped
         # The finest that holds a residual of 1 at every output. A much coarser one rounds to zero.
         holds = rates.astype(float) ** 2 / ONE * len(rows) * network.sizes[-1] <= _FULL_SCALE
         self._scale = int(holds.argmax()) if holds.any() else _SCALES - 1
@@ -120,6 +104,7 @@ class _Scorer:
     def __call__(self, candidates: Words) -> np.ndarray:
         """For each candidate, in units of the present scale."""
         job = self.job
+        candidates = _with_folds(candidates, np.resize(self._skipped, len(candidates)))
         accumulators = np.full((len(candidates), 1), WORD_MIN, np.int16)
         start = self._scale * len(job.rows)
         scored = self._device.train(
@@ -135,50 +120,57 @@ class _Scorer:
         return self._scale != before
 
 
-def _search(
+def random_search(
     trainer: Trainer,
-    score: _Scorer,
+    network: Network,
+    rows: Rows,
     weights: Words,
-    restarts: Indices,
+    skipped: Indices,
+    seed: int,
     stops: list[int],
-    advance: Advance,
 ) -> Checkpoints:
     """Solis and Wets's form. Both of an iteration's candidates are scored at once: two passes."""
-    bias, size = np.zeros(weights.shape), np.full(len(weights), _FIRST_STEP)
-    run = np.zeros(len(weights), np.int64)
+    if (rows.shares != 1).any():
+        raise InputError("directed random search takes only small whole numbers as weights")
+    score, restarts = _Scorer(trainer, network, rows, skipped, seed), len(weights)
+    bias, size = np.zeros(weights.shape), np.full(restarts, _FIRST_STEP)
+    run = np.zeros(restarts, np.int64)
     errors, passes, due = score(weights), 1, stops
-    while due:
-        if score.refine(errors):
-            errors, passes = score(weights), passes + 1
-        # Drawn restart by restart, so that each follows the same path in any company.
-        draws = [
-            seeded_words(score.job.seed, f"search/{passes}/{n}", weights.shape[1], ONE)
-            for n in restarts
-        ]
-        step = size[:, None] * np.stack(draws) / ONE
-        candidates = np.stack([quantise(weights / ONE + sign * (bias + step)) for sign in (1, -1)])
-        tried = score(candidates.reshape(2 * len(weights), -1)).reshape(2, -1)
-        better = tried < errors
-        forward, backward = better[0, :, None], (better[1] & ~better[0])[:, None]
-        weights = np.select([forward, backward], list(candidates), weights)
-        errors = np.select(list(better), list(tried), errors)
-        bias = np.select(
-            [forward, backward], [0.2 * bias + 0.4 * step, bias - 0.4 * step], bias / 2
-        )
+    with trainer.progress_bar(stops[-1], "Searching") as bar:
+        while due:
+            if score.refine(errors):
+                errors, passes = score(weights), passes + 1
+            # Drawn restart by restart, so that each follows the same path in any company.
+            draws = [
+                seeded_words(seed, f"search/{passes}/{n}", weights.shape[1], ONE)
+                for n in range(restarts)
+            ]
+            step = size[:, None] * np.stack(draws) / ONE
+            candidates = np.stack(
+                [quantise(weights / ONE + sign * (bias + step)) for sign in (1, -1)]
+            )
+            tried = score(candidates.reshape(2 * restarts, -1)).reshape(2, restarts)
+            better = tried < errors
+            forward, backward = better[0, :, None], (better[1] & ~better[0])[:, None]
+            weights = np.select([forward, backward], list(candidates), weights)
+            errors = np.select(list(better), list(tried), errors)
+            bias = np.select(
+                [forward, backward], [0.2 * bias + 0.4 * step, bias - 0.4 * step], bias / 2
+            )
 
-        run = np.where(better.any(axis=0), np.maximum(run, 0) + 1, np.minimum(run, 0) - 1)
-        change = np.select([run >= _RUN_OF_SUCCESSES, run <= -_RUN_OF_FAILURES], [2, 0.5], 1)
-        run[change != 1] = 0
-        # A search whose steps have shrunk to nothing starts wide again.
-        size = np.where(
-            size * change < _LEAST_STEP, _FIRST_STEP, np.minimum(size * change, _LARGEST_STEP)
-        )
-        passes += 2
-        advance(2)
-        done, last, samples = (
-            n * len(score.job.rows) for n in (passes, stops[-1], 2 * len(weights))
-        )
-        trainer.report(Progress("Searching", score.job, weights[0], done, last, samples))
-        while due and passes >= due[0]:
-            due = due[1:]
-            yield passes, weights
+            run = np.where(better.any(axis=0), np.maximum(run, 0) + 1, np.minimum(run, 0) - 1)
+            change = np.select([run >= _RUN_OF_SUCCESSES, run <= -_RUN_OF_FAILURES], [2, 0.5], 1)
+            run[change != 1] = 0
+            # A search whose steps have shrunk to nothing starts wide again.
+            size = np.where(
+                size * change < _LEAST_STEP, _FIRST_STEP, np.minimum(size * change, _LARGEST_STEP)
+            )
+            passes += 2
+            bar.update(2)
+            done, last, samples = (
+                n * len(score.job.rows) for n in (passes, stops[-1], 2 * restarts)
+            )
+            trainer.report(Progress("Searching", score.job, weights[0], done, last, samples))
+            if passes >= due[0]:
+                due = [stop for stop in due if stop > passes]
+                yield passes, weights

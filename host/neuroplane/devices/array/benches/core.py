@@ -127,7 +127,9 @@ async def every_way_to_deal_a_network_over_the_tiles(dut: Any) -> None:
 
 @cocotb.test()
 async def scores(dut: Any) -> None:
-    await scores_agree(await connect(dut), random_network_job((6, 9, 10), restarts=5))
+    await scores_agree(
+        await connect(dut), with_weights_and_folds(random_network_job((6, 9, 10), restarts=5))
+    )
 
 
 @cocotb.test()

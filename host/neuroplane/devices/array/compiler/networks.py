@@ -106,6 +106,16 @@ def _word_address(span: Span, plan: Plan) -> int:
     return wire.address(Space.TILE_MEMORY, span.address, tile)
 
 
+def _skip_fold(code: Assembler, plan: Plan, job: NetworkJob, errors: Span, fold: Span) -> Indices:
+    """Clears the errors of a row in the restart's own fold. Gives the address of that, if any."""
+    if job.row_folds is None:
+        return np.arange(0)
+    skipped = code.span(1)
+    other_fold = scalar(skipped, sample=fold, source=Source.MEMORY, subtract=1)
+    code.where_zero(other_fold, errors.count, zero(errors))
+    return np.array([_word_address(skipped, plan)])
+
+
 def _learn(
     code: Assembler, plan: Plan, job: NetworkJob, network: Network, row_words: int
 ) -> Indices:
@@ -118,12 +128,7 @@ def _learn(
     if job.row_weights is not None:
         scale(code, errors, Shared.SAMPLE_WORD, extra)
         extra = extra.piece(1, 1)
-    if job.row_folds is not None:
-        skipped = code.span(1)
-        other_fold = scalar(skipped, sample=extra, source=Source.MEMORY, subtract=1)
-        code.where_zero(other_fold, errors.count, zero(errors))
-        addresses = np.append(addresses, _word_address(skipped, plan))
-    return addresses
+    return np.append(addresses, _skip_fold(code, plan, job, errors, extra))
 
 
 def _score(
@@ -138,10 +143,11 @@ def _score(
     errors, terms = layers[-1].errors, code.span(2)
     squares, accumulator = terms.pieces(1)
     scale(code, errors, Shared.SCHEDULE)
+    skipped = _skip_fold(code, plan, job, errors, Span(row_words, 1, local=False))
     origin, over_tiles = replace(zeros, columns=errors.count), plan[-1] == Deal.NEURONS
     code.accumulate(Product.DISTANCE, origin, errors, scalar(write=squares), over_tiles=over_tiles)
     code.accumulate(Product.DOT, ones, terms, scalar(write=accumulator))
-    return np.append(weight_addresses(code, layers), _word_address(accumulator, plan))
+    return np.hstack([weight_addresses(code, layers), skipped, _word_address(accumulator, plan)])
 
 
 def _infer(code: Assembler, plan: Plan, network: Network) -> Indices:
