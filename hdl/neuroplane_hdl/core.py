@@ -135,16 +135,19 @@ class Core(wiring.Component):
         with m.Elif(self._array.result_valid & to_array & ~running):
             m.d.sync += bus.read_data.eq(self._array.result)
         allowed = is_status | (access.space == Space.CONTROL)
+        memory_done = self._arbiter.done
         if snapshot:
-            with m.If(self._arbiter.done & to_memory):
-                m.d.sync += bus.read_data.eq(self.memory.response.payload)
+            memory_done = register(m, memory_done & ~copying, "memory_done")
+            answer = register(m, self.memory.response.payload, "answer")
+            with m.If(memory_done):
+                m.d.sync += bus.read_data.eq(answer)
             allowed |= (access.space == Space.DATA) & ~access.write
         m.d.comb += [
             registers.status_index.eq(access.offset),
             self._results.read_address.eq(access.offset),
         ]
         m.d.sync += [
-            bus.done.eq(immediate | ((self._arbiter.done | self._port.done) & ~copying)),
+            bus.done.eq(immediate | ((memory_done | self._port.done) & ~copying)),
             bus.refused.eq(running & ~allowed | copying & ~is_status),
         ]
 

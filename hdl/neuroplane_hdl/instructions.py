@@ -79,7 +79,7 @@ class Target(enum.Enum, shape=3):  # type: ignore[call-arg]
     NOWHERE = 0
     MEMORY = 1
     LANES = 2
-    """The error of each lane in turn."""
+    """The error of each lane in turn. It takes no finish."""
     RESULTS = 3
     NEAREST = 4
     """The sum competes to be the least, for the position in memory. The word goes to the lanes'

@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 from neuroplane_reference.formats import SUM_BITS, WORD_BITS
 
 from .geometry import Geometry, bits_for
-from .instructions import DITHER_WIDTH, WORD, Product
+from .instructions import DITHER_WIDTH, WORD
 from .pipeline import delayed, delays
 from .primitives import Primitives
 
@@ -52,13 +52,12 @@ class Lane(wiring.Component, metaclass=ABCMeta):
 
 def drive_controls(m: Module, lanes: Sequence[Lane], op: Any) -> None:
     """One delay line for each decoded signal serves every stage of every lane."""
-    controls = lanes[0].CONTROLS
-    for signal, value in lanes[0].decode(op).items():
+    controls, decoded = lanes[0].CONTROLS, lanes[0].decode(op)
+    for signal, value in decoded.items():
         stages = {name: stage for name, (of, stage) in controls.items() if of == signal}
         line = delays(m, value, signal, max(stages.values()) + len(lanes) - 1)
         for name, stage in stages.items():
             m.d.comb += [lane.control[name].eq(line[stage + n]) for n, lane in enumerate(lanes)]
     # Sums that run across the lanes form a ring, which only the first lane can break.
-    opens = (op.product == Product.BACK) & op.clear
-    with m.If(delayed(m, opens, "ring_opens", controls["clear"][1])):
-        m.d.comb += lanes[0].control.clear.eq(1)
+    opens = decoded["clear"] | op.clear
+    m.d.comb += lanes[0].control.clear.eq(delayed(m, opens, "ring_opens", controls["clear"][1]))

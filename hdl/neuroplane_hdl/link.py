@@ -128,7 +128,8 @@ class Link(wiring.Component):
         is_read = register(m, header.command == Command.READ, "is_read")
         short_enough = register(m, header.count <= self._most_words, "short_enough")
         payload_bytes = Mux(is_write, 2 * header.count[: bits_for(self._most_words)], 0)
-        complete = register(m, inbox.length == _EMPTY_REQUEST_BYTES + payload_bytes, "complete")
+        expected = register(m, _EMPTY_REQUEST_BYTES + payload_bytes, "expected")
+        complete = register(m, inbox.length == expected, "complete")
         well_formed = register(m, (is_read | is_write) & short_enough & complete, "well_formed")
         lateness = (self.writes - header.number)[: len(self.writes)]
         recent, repeated = register(m, lateness[1:] == 0, "recent"), register(m, lateness[0], "odd")

@@ -35,7 +35,7 @@ from .instructions import (
     Target,
     scalar_operation,
 )
-from .pipeline import choose, delays, is_any, register, saturated
+from .pipeline import choose, delayed, delays, is_any, register, saturated
 from .primitives import Primitives
 from .timing import SHARED_LAG, WRITE_ADDRESS_LAG
 from .timing import ScalarStage as Stage
@@ -52,13 +52,15 @@ def _table_index(value: Value) -> Value:
     return Cat(value[: TABLE_BITS - 1], ~value[TABLE_BITS - 1])
 
 
-def _finished(finish: Any, scaled: Value) -> Value:
-    """Saturated to a word, and rectified if `finish` says so."""
+def _rectified(m: Module, finish: Any, word: Value) -> Value:
+    """From stage WORD to stage FINISH, beside the value table."""
     # OPERAND_MAX is a run of ones, so no comparator is needed.
     low, high = (OPERAND_MAX & -OPERAND_MAX).bit_length() - 1, OPERAND_MAX.bit_length()
-    clipped = (finish == Finish.RELU) & (scaled[high:].any() | scaled[low:high].all())
-    negative = is_any(finish, Finish.RECTIFY, Finish.RELU) & scaled[-1]
-    return Mux(negative, 0, Mux(clipped, OPERAND_MAX, saturated(scaled, WORD_BITS)))
+    clipped = (finish == Finish.RELU) & (word[high:].any() | word[low:high].all())
+    negative = is_any(finish, Finish.RECTIFY, Finish.RELU) & word[-1]
+    clipped, negative = register(m, clipped, "clipped"), register(m, negative, "negative")
+    rectified = Mux(negative, 0, Mux(clipped, OPERAND_MAX, register(m, word, "plain")))
+    return delayed(m, rectified[:WORD_BITS], "rectified", Stage.FINISH - Stage.WORD - 1)
 
 
 class ScalarUnit(wiring.Component):
@@ -73,7 +75,7 @@ class ScalarUnit(wiring.Component):
         )
         self._values = primitives.table(TABLE_SIZE)
         self._multiplier = primitives.multiplier()
-        self._primitives = primitives
+        self._geometry, self._primitives = geometry, primitives
         super().__init__(
             {
                 "operation": In(scalar_operation(geometry)),
@@ -161,15 +163,13 @@ class ScalarUnit(wiring.Component):
             ),
             "scaled",
         )
-        word = register(m, _finished(op[Stage.SATURATE].finish, scaled), "word", WORD)
-        word = delays(m, word, "word", Stage.FINISH, Stage.WORD)
+        word = register(m, saturated(scaled, WORD_BITS), "word", WORD)
+        rectified = _rectified(m, op[Stage.WORD].finish, word)
         index = _table_index(saturated(scaled[ACTIVATION_SHIFT:], TABLE_BITS))
-        finished = Mux(
-            op[Stage.FINISH].finish == Finish.TABLE, values.read_data, word[Stage.FINISH]
-        )
+        finished = Mux(op[Stage.FINISH].finish == Finish.TABLE, values.read_data, rectified)
 
         # Zero between errors, so that lanes beyond the end of a layer stay still.
-        to_lanes = Mux(op[Stage.WORD].target == Target.LANES, word[Stage.WORD], 0)
+        to_lanes = Mux(op[Stage.WORD].target == Target.LANES, word, 0)
         to_results = Mux(
             (op[Stage.WRITE].target == Target.RESULTS) & self.selected, self.write_data, 0
         )
@@ -223,8 +223,18 @@ class ScalarUnit(wiring.Component):
             self.nearest.eq(nearest),
         ]
         competing = register(m, op[Stage.SUM].target == Target.NEAREST, "competing")
-        nearer = self._primitives.less(
-            candidate.as_value()[WORD_BITS:], nearest.as_value()[WORD_BITS:]
-        )
-        taken = competing & (op[Stage.COMPETE].clear | nearer)
-        self._primitives.load(m, nearest.as_value(), candidate.as_value(), taken)
+        offered, held = candidate.as_value(), nearest.as_value()
+        distance, least = offered[WORD_BITS:], held[WORD_BITS:]
+        if self._geometry.wire_cycles:
+            # On a crowded chip the comparison needs a cycle to itself. The candidate before may
+            # take over in that cycle, so this one is compared with both.
+            rival, rival_won = register(m, distance, "rival"), Signal(reset_less=True)
+            beats_rival = register(m, (distance - rival)[-1], "beats_rival")
+            beats_least = register(m, (distance - least)[-1], "beats_least")
+            nearer = Mux(rival_won, beats_rival, beats_least)
+            taken = register(m, competing, "competed") & (op[Stage.COMPETE + 1].clear | nearer)
+            m.d.sync += rival_won.eq(taken)
+            offered = Cat(stored[Stage.COMPETE + 1], rival)
+        else:
+            taken = competing & (op[Stage.COMPETE].clear | self._primitives.less(distance, least))
+        self._primitives.load(m, held, offered, taken)

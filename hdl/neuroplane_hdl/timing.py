@@ -136,7 +136,8 @@ class Latencies:
     @property
     def winner(self) -> int:
         """From the last NEAREST operation to the `clear` that takes its winner."""
-        return ScalarStage.COMPETE + 1 + TREE_LEVEL_LATENCY * bits_for(self.geometry.tiles)
+        in_tile = ScalarStage.COMPETE + 1 + self.geometry.wire_cycles
+        return in_tile + TREE_LEVEL_LATENCY * bits_for(self.geometry.tiles)
 
     @property
     def unpadded_total(self) -> int:

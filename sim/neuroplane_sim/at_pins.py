@@ -7,6 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from neuroplane_boards.board import Board
+from neuroplane_boards.ecp5 import Ecp5Board
 from neuroplane_hdl.verilog import rtlil_to_verilog
 from neuroplane_hdl.wire import BAUD
 
@@ -36,10 +37,12 @@ endmodule
 """
 
 
-def ulx3s_design(board: Board, baud_error: float = 0) -> str:
+def ecp5_design(board: Ecp5Board, baud_error: float = 0) -> str:
     """The top level before synthesis, with the SDRAM model at its pins."""
     pins = ("clk", "clk_en", "cs", "ras", "cas", "we", "ba", "a", "dqm", "dq")
-    ports = ", ".join([".clk25_0__io(clk)", *(f".sdram_0__{pin}__io(sd_{pin})" for pin in pins)])
+    platform = board.platform_class()
+    clock = f".{platform.default_clk}_0__io(clk)"
+    ports = ", ".join([clock, *(f".sdram_0__{pin}__io(sd_{pin})" for pin in pins)])
     sdram = f"""wire sd_clk, sd_clk_en, sd_cs, sd_ras, sd_cas, sd_we, driving;
   wire [1:0] sd_ba, sd_dqm;
   wire [12:0] sd_a;
@@ -50,7 +53,8 @@ def ulx3s_design(board: Board, baud_error: float = 0) -> str:
     sd_clk, selected && !sd_ras, selected && !sd_cas, selected && !sd_we, sd_ba, sd_a, |sd_dqm,
     sd_dq, selected && !sd_cas && !sd_we && sd_ras, read, driving);"""
     chip = rtlil_to_verilog(board.plan().files["top.il"])
-    models = model_text("sdram_model", "ecp5_pins") + ECP5_MODELS
+    reference = f"`define REFERENCE_HZ {platform.default_clk_frequency:e}\n"
+    models = reference + model_text("sdram_model", "ecp5_pins") + ECP5_MODELS
     return _surround(board, chip, ports, sdram, baud_error) + models
 
 

@@ -14,7 +14,7 @@ from neuroplane_boards.catalogue import boards
 from neuroplane_boards.ecp5_clock import Dividers
 from neuroplane_reference.grid import Grid
 from neuroplane_reference.random_jobs import random_map_job, random_network_job
-from neuroplane_sim.at_pins import ice40_netlist, ulx3s_design
+from neuroplane_sim.at_pins import ecp5_design, ice40_netlist
 from neuroplane_sim.simulator import Simulator
 from neuroplane_sim.verilate import compile_program
 
@@ -22,12 +22,11 @@ BOARDS = boards()
 
 
 def trains_to_the_golden_bits(verilog, folder, cpu, test_jobs):
+    # Beforehand, since a board at its pins never rests while it waits for the host.
+    expected = [list(cpu.checkpoints(*test_job, 0, [40, 120])) for test_job in test_jobs]
     with attach_simulator(Simulator(compile_program(verilog, folder / "board", "-O1"))) as device:
-        for job, weights in test_jobs:
-            checkpoints = (
-                list(each.checkpoints(job, weights, 0, [40, 120])) for each in (device, cpu)
-            )
-            np.testing.assert_array_equal(*checkpoints)
+        for test_job, wanted in zip(test_jobs, expected, strict=True):
+            np.testing.assert_array_equal(list(device.checkpoints(*test_job, 0, [40, 120])), wanted)
         return device
 
 
@@ -52,7 +51,7 @@ def test_the_icebreaker_builds_and_its_netlist_trains_from_power_up(verilator, c
 def test_a_ulx3s_trains_from_power_up_with_the_sdram_model_at_its_pins(verilator, cpu, tmp_path):
     board = BOARDS["ulx3s-12f"]
     test_jobs = [random_network_job((5, 9, 2), restarts=2, rows=150)]
-    device = trains_to_the_golden_bits(ulx3s_design(board, 0.02), tmp_path, cpu, test_jobs)
+    device = trains_to_the_golden_bits(ecp5_design(board, 0.02), tmp_path, cpu, test_jobs)
     assert (device.geometry, device.clock_hz) == (board.geometry, board.clock_hz)
 
 

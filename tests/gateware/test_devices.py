@@ -18,7 +18,7 @@ from neuroplane.devices.array.compiler.networks import compile_network
 from neuroplane.devices.bench.workloads import WORKLOADS
 from neuroplane.devices.cpu.device import CpuDevice
 from neuroplane.devices.selftest import selftest
-from neuroplane_boards.catalogue import boards
+from neuroplane_boards.catalogue import boards, find
 from neuroplane_boards.routed import routed_figures
 from neuroplane_hdl.geometry import Geometry
 from neuroplane_reference.grid import Grid
@@ -290,10 +290,11 @@ def test_devices_lists_likely_ports_without_opening_them(monkeypatch, capsys):
     assert listed == [("0", "ULX3S"), ("2", "iCEBreaker")]
 
 
-@pytest.mark.parametrize("name", boards())
-def test_the_recorded_clock_belongs_to_todays_design(name):
+@pytest.mark.parametrize("name", [*boards(), "examples/icepi_zero.py"])
+def test_the_recorded_clock_belongs_to_todays_design(name, monkeypatch, request):
     """Another version of Amaranth may write another netlist, and then fails this too."""
-    board = boards()[name]
+    monkeypatch.chdir(request.config.rootpath)
+    board = find(name)
     figures = routed_figures(board)
     assert figures, f"the design has changed: record {name} again, as docs/development.md says"
     assert figures["clock_mhz"] == board.clock_hz / 1e6

@@ -32,7 +32,7 @@ module EHXPLLL #(
 ) (
     input CLKI, input CLKFB, input RST, input STDBY, output CLKOP, output CLKOS, output LOCK
 );
-  localparam real DETECTOR = 25e6 / CLKI_DIV, OSCILLATOR = DETECTOR * CLKFB_DIV * CLKOP_DIV;
+  localparam real DETECTOR = `REFERENCE_HZ / CLKI_DIV, OSCILLATOR = DETECTOR * CLKFB_DIV * CLKOP_DIV;
   initial begin
     if (FEEDBK_PATH != "CLKOP" || CLKOP_ENABLE != "ENABLED" || CLKOS_ENABLE != "ENABLED")
       $fatal(1, "EHXPLLL: unsupported outputs");
