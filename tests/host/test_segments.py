@@ -3,8 +3,11 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
 
-from neuroplane import InputError, SegmentsSettings, analyse, read_table
+from neuroplane import InputError, SegmentsSettings, TrainSettings, analyse, read_table
 from neuroplane.data.examples.disk_head import disk_drive
 from neuroplane.methods.estimator import Estimator
 from neuroplane.methods.segments.limits import Limit, parse_limits
@@ -164,3 +167,26 @@ def test_gaps_and_their_codes_meet_no_limit_and_digits_are_kept(cli):
         assert said in output.printed
     assert "medians" not in output.printed + output.text("report.html")
     assert "--where" in cli.refusal("segments", "gaps.csv", "--minimise", "hz", "--maximise", "x")
+
+
+def test_a_designed_experiments_surface_is_searched_at_five_seeds(data, tmp_path):
+    file, responses = data / "cases" / "answers" / "ccd.csv", ["conversion", "activity"]
+    rows = pd.read_csv(file)
+    factors = rows.drop(columns=responses)
+    analyse(read_table(file, targets=responses), TrainSettings()).model.save(tmp_path / "model.npz")
+    surface = make_pipeline(PolynomialFeatures(), LinearRegression()).fit(factors, rows[responses])
+    limits = ["conversion>88", "55<activity<60"]
+    for seed in range(5):
+        settings = SegmentsSettings(
+            model=tmp_path, where=limits, maximise="conversion", random_state=seed
+        )
+        result = analyse(file, settings)
+        ((conversion, activity),) = surface.predict(pd.DataFrame([result.record["best"]]))
+        assert conversion > 94 and 55 < activity < 61
+        assert result.record["best"]["time"] not in set(factors.time)
+        assert "out-of-fold R²" in " ".join(result.findings)
+
+
+def test_of_equal_settings_the_one_with_most_room_is_best(searched):
+    rows, formulas = design(a=[-1, 1], b=[-1, 1]), {"y": lambda x: x.a + 3 * x.b}
+    assert searched(rows, formulas, minimise="a", where="y>0").record["best"] == {"a": -1, "b": 1}

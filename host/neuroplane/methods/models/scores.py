@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import confusion_matrix, r2_score
 
 from neuroplane.data.classes import natural_key
 from neuroplane_reference.formats import Floats, Indices
@@ -71,7 +70,8 @@ class ClassScores:
         each = np.array([(score.value, score.low, score.high) for score in recalls.values()])
         mean = float(each[:, 0].mean())
         down, up = (np.linalg.norm(each[:, 1:] - each[:, :1], axis=0) / len(each)).tolist()
-        counts = confusion_matrix(codes, guesses) if len(classes) > 1 else [[len(codes)]]
+        counts = np.zeros((len(classes), len(classes)), np.int64)
+        np.add.at(counts, (codes, guesses), 1)
         return cls(
             share_right("accuracy", right, groups, inflation),
             Score("balanced accuracy", mean, mean - down, mean + up),
@@ -102,7 +102,8 @@ class ClassScores:
 
 def r_squared(actual: Floats, predicted: Floats) -> float | None:
     """None where it has no meaning: the actual values do not vary."""
-    return float(r2_score(actual, predicted)) if np.ptp(actual) > 0 else None
+    # Importing sklearn.metrics would take longer than most of these commands' work.
+    return float(1 - np.mean((actual - predicted) ** 2) / actual.var()) if np.ptp(actual) else None
 
 
 @dataclass(frozen=True)

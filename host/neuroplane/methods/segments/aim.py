@@ -37,7 +37,7 @@ class Aim:
         return cls(parse_limits(settings.where, columns, factors), goal, bool(settings.maximise))
 
     def costs(self, table: pd.DataFrame, spreads: pd.Series) -> Floats:
-        """For each row: the sum of its misses, and its goal or else its least room, negated.
+        """By row: the sum of its misses, its goal, and its least room. Less is better.
 
         Misses and room are in `spreads` of their columns. A row with a gap there misses endlessly.
         """
@@ -48,7 +48,7 @@ class Aim:
             if limit in self.ranges:
                 least = np.minimum(least, room)
         gain = least if self.goal is None else table[self.goal].to_numpy() * (2 * self.highest - 1)
-        return np.column_stack([np.where(np.isnan(misses + gain), np.inf, misses), -gain])
+        return np.column_stack([np.where(np.isnan(misses + gain), np.inf, misses), -gain, -least])
 
     @property
     def ranges(self) -> list[Limit]:

@@ -110,12 +110,13 @@ def run(table: Table, settings: SegmentsSettings, device: Device) -> SegmentsRes
         table = replace(settings.saved.table(table), roles=table.roles, fills_gaps=False)
         explorer, aim = _explorer(table, settings)
         tried = explorer.settings(aim, settings.random_state)
-        columns, responses = explorer.columns(tried, device), explorer.responses
+        columns, responses = explorer.columns(tried), explorer.responses
         found = Candidates(explorer.space.factors, tried, columns, responses, aim, explorer.spreads)
         quality = qualities(model, table, responses)
         findings = list(about_settings(found, explorer, quality))
         if found.choice:
-            plane = explorer.slice_through(tried[found.choice[1]], aim)
+            plane = explorer.slice_through(tried[row := found.choice[1]], aim)
+            columns.iloc[[row]] = explorer.columns(tried[[row]], device)
     else:
         found = _rows(table := replace(table, fills_gaps=False), settings)
         findings = list(about_rows(found, table))

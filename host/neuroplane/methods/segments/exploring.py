@@ -17,6 +17,7 @@ from .space import Space
 from .support import Support
 
 _STARTING_ROWS, _FEWEST_FEASIBLE, _SLICE_STEPS = 1000, 100, 90
+_GENERATIONS, _GENERATIONS_FOR_A_GOAL = 60, 400
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Explorer:
         return swept
 
     def settings(self, aim: Aim, seed: int) -> Floats:
-        """A sweep, and with any aim also what a search from there finds."""
+        """A sweep, and what a search from there adds for a goal or for limits that few meet."""
         # RandomState's streams are the same in every NumPy.
         space, random = self.space, np.random.RandomState(seeded_order(seed, "search", 64))
         swept = self._sweep(random)
@@ -86,9 +87,12 @@ class Explorer:
             return costs
 
         costs = aim.costs(first, spreads)
-        best, feasible = search(space, costs_of, starts, costs, random)
         # A region that the sweep all but missed is shown by the search's first finds in it.
         wanted = max(0, _FEWEST_FEASIBLE - int((costs[: len(swept), 0] == 0).sum()))
+        if not (wanted or aim.goal):
+            return swept
+        generations = _GENERATIONS_FOR_A_GOAL if aim.goal else _GENERATIONS
+        best, feasible = search(space, costs_of, starts, costs, generations, random)
         return _distinct(np.vstack([swept, _distinct(feasible)[:wanted], best]))
 
     def slice_through(self, setting: Floats, aim: Aim) -> Slice | None:

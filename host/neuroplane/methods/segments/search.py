@@ -13,11 +13,11 @@ from neuroplane_reference.formats import Floats
 from .space import Space
 
 _POPULATION, _LEADERS = 160, 16
-_MOST_GENERATIONS, _PATIENCE = 400, 20
+_PATIENCE = 20
 _FRESH_SHARE = 0.2
 
 Costs = Callable[[Floats], Floats]
-"""For each setting: how far it is from meeting the limits, and then what is to be least."""
+"""For each setting: how far it is from meeting the limits, what is to be least, and a tie-break."""
 
 
 def ranked(costs: Floats) -> np.ndarray:
@@ -45,7 +45,12 @@ def _trials(space: Space, members: Floats, costs: Floats, random: np.random.Rand
 
 
 def search(
-    space: Space, costs_of: Costs, starts: Floats, costs: Floats, random: np.random.RandomState
+    space: Space,
+    costs_of: Costs,
+    starts: Floats,
+    costs: Floats,
+    generations: int,
+    random: np.random.RandomState,
 ) -> tuple[Floats, Floats]:
     """The best setting, and all the feasible ones that were met on the way."""
     order = ranked(costs)
@@ -55,7 +60,7 @@ def search(
     members, costs = starts[chosen], costs[chosen]
     tolerance = 1e-5 * costs[:, 1].std()
     feasible, record, waited = [members[:0]], costs[ranked(costs)[0]].copy(), 0
-    for _ in range(_MOST_GENERATIONS):
+    for _ in range(generations):
         trials = _trials(space, members, costs, random)
         tried = costs_of(trials)
         feasible.append(trials[tried[:, 0] == 0])
@@ -64,7 +69,7 @@ def search(
         )
         members[better], costs[better] = trials[better], tried[better]
         leading, waited = costs[ranked(costs)[0]].copy(), waited + 1
-        if (leading < record - [0, tolerance]).any():
+        if (leading[:2] < record[:2] - [0, tolerance]).any():
             record, waited = leading, 0
         if waited == _PATIENCE:
             break

@@ -1,14 +1,14 @@
 """Where a file has rows. Elsewhere a model only guesses, and a search seeks its guesses out."""
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
+from scipy.spatial import KDTree
 
 from neuroplane.data.splitting import subsample
 from neuroplane_reference.formats import Floats
 
 from .space import Space
 
-_MOST_ROWS, _MOST_CELLS = 5000, 200_000
+_MOST_ROWS, _MOST_CELLS = 5000, 60_000
 _ELLIPSOID_SLACK, _NEIGHBOUR_SLACK = 1.15, 1.25
 # As shares of a factor's range.
 _ALWAYS_NEAR, _ROUNDING = 0.15, 2e-4
@@ -33,10 +33,10 @@ class Support:
 
         most = min(_MOST_ROWS, max(200, _MOST_CELLS // len(space.factors)))
         rows = space.rows[subsample(most, np.arange(len(space.rows)))]
-        self._neighbours = NearestNeighbors(n_neighbors=1).fit(self._places(rows))
+        self._neighbours = KDTree(places := self._places(rows))
         distances = self._mahalanobis(rows)
         self._farthest = _ELLIPSOID_SLACK * np.maximum(distances, np.quantile(distances, 0.95))
-        usual = np.quantile(self._neighbours.kneighbors()[0], 0.95)
+        usual = np.quantile(self._neighbours.query(places, [2])[0], 0.95)
         self._radius = max(_NEIGHBOUR_SLACK * usual, _ALWAYS_NEAR)
 
     @classmethod
@@ -49,9 +49,9 @@ class Support:
         distances = self._mahalanobis(settings)
         held = distances <= self._farthest.max()
         if held.any():
-            gaps, nearest = self._neighbours.kneighbors(self._places(settings[held]))
-            inside = distances[held] <= self._farthest[nearest[:, 0]]
-            held[held] = inside & (gaps[:, 0] <= self._radius)
+            gaps, nearest = self._neighbours.query(self._places(settings[held]))
+            inside = distances[held] <= self._farthest[nearest]
+            held[held] = inside & (gaps <= self._radius)
         return np.asarray(held)
 
     def _shares(self, settings: Floats) -> Floats:

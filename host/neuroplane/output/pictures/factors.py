@@ -84,7 +84,7 @@ def _draw_ranking(miner: FactorMiner, ax: Axes) -> None:
     table = miner.importances_
     mates = table["moves_with"].value_counts()
     shown = table[table["moves_with"].isna()].head(_MOST_FACTORS)[::-1]
-    labels = [text(name, 19) + f" +{mates.get(name)}" * (name in mates) for name in shown.index]
+    labels = [text(name, 24) + f" +{mates.get(name)}" * (name in mates) for name in shown.index]
     places, figures = range(len(shown)), shown[["importance", "standard_error"]].fillna(0)
     colours = np.where(shown["matters"], COLOURS[0], MUTED)
     ax.barh(
@@ -131,7 +131,7 @@ def _draw_centres(miner: FactorMiner, ax: Axes) -> None:
 
 
 def factors_figure(miner: FactorMiner) -> Figure:
-    page, axes = panels(4, 2, (3.8, 2.9), (0.9, 0.85), top=-0.45, right=-0.6, left=0.9)
+    page, axes = panels(4, 2, (3.8, 2.9), (0.9, 0.85), top=-0.45, right=-0.6, left=1.2)
     _draw_ranking(miner, axes[0])
     draw_profile(miner, axes[1])
     _draw_map(miner, axes[2])
