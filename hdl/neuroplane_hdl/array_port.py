@@ -75,8 +75,7 @@ class ArrayPort(wiring.Component):
         with m.Else():
             m.d.comb += scalar.source.eq(Source.SUM)
 
-        # The array's input register, then the slowest lane, then the way back.
-        last = latencies.sum_delay + geometry.lanes + 2 + latencies.result
+        last = latencies.access
         elapsed = Signal(range(last + 2), init=last + 1)
         with m.If(self.start):
             m.d.sync += elapsed.eq(0)

@@ -12,16 +12,16 @@ from .pipeline import register
 from .wire import SETTINGS, word_count
 
 
-def _write_layout(layout: data.StructLayout) -> data.StructLayout:
+def setting_write(layout: data.StructLayout) -> data.StructLayout:
     return data.StructLayout({"strobes": word_count(layout), "data": WORD_BITS})
 
 
-SETTING_WRITE = _write_layout(SETTINGS)
+SETTING_WRITE = setting_write(SETTINGS)
 
 
 def decode_setting(m: Module, loader: Any, layout: data.StructLayout = SETTINGS) -> Any:
     """A write to the settings, with one strobe for each of their words."""
-    write, words = Signal(_write_layout(layout)), word_count(layout)
+    write, words = Signal(setting_write(layout)), word_count(layout)
     index = loader.offset[: bits_for(words)]
     for word in range(words):
         m.d.comb += write.strobes[word].eq(register(m, loader.write & (index == word), "strobe"))

@@ -156,6 +156,11 @@ class Latencies:
         return self.geometry.wire_cycles + ScalarStage.RESULT + bits_for(self.geometry.tiles)
 
     @property
+    def access(self) -> int:
+        """The host's: the array's input register, then the slowest lane, then the way back."""
+        return self.sum_delay + self.geometry.lanes + 2 + self.result
+
+    @property
     def drain(self) -> int:
         """From the end of a change to the next step, which replaces the dither and the rate."""
         return ISSUE_LATENCY + self._lane.DITHER + self.geometry.lanes - START_LATENCY

@@ -74,6 +74,12 @@ def address(space: Space, offset: int = 0, tile: int = 0, lane: int = 0) -> int:
     return space << SPACE_SHIFT | in_array | offset
 
 
+def address_field(addresses: Any, name: str) -> Any:
+    """The tile, lane or offset of one address, or of an array of them."""
+    field = ARRAY_ADDRESS[name]
+    return addresses >> field.offset & (1 << field.width) - 1
+
+
 STATUS = data.StructLayout(
     {
         "magic": 16,

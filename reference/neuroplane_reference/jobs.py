@@ -151,6 +151,8 @@ class NetworkJob(Job):
     """For each row, the factor of its output errors."""
     row_folds: Words | None = None
     """For each row, its fold. One word then follows each restart's weights: the fold it skips."""
+    largest_input: int = OPERAND_MAX
+    """What every device can update by. The golden model and compact lanes can take any word."""
 
     def __post_init__(self) -> None:
         sizes = self.network.sizes
@@ -162,7 +164,7 @@ class NetworkJob(Job):
                 )
         if self.rows.shape[1] < max(sizes[0], sizes[-1]):
             raise ValueError(f"rows of {self.rows.shape[1]} words are too short for {sizes}")
-        if largest_magnitude(self.rows[:, : sizes[0]]) > OPERAND_MAX:
+        if largest_magnitude(self.rows[:, : sizes[0]]) > self.largest_input:
             raise ValueError("a network's training inputs must lie within +-2")
 
     @property

@@ -3,6 +3,7 @@
 from typing import Any
 
 from amaranth.hdl import ClockSignal, Instance, Module
+from amaranth.lib.memory import Memory
 
 from neuroplane_hdl.pipeline import register
 from neuroplane_hdl.primitives import DualPortPrimitives, Multiplier, Ram
@@ -25,6 +26,22 @@ class _ModelRam(Ram):
         )
 
 
+class _AmaranthRam(Ram):
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.words = words = Memory(shape=self.width, depth=self.depth, init=[])
+        port = words.write_port()
+        m.d.comb += [
+            port.addr.eq(self.address),
+            port.data.eq(self.write_data),
+            port.en.eq(self.write),
+        ]
+        for address, data in ((self.address, self.data), (self.read_address, self.read_data)):
+            read = words.read_port()
+            m.d.comb += [read.addr.eq(address), data.eq(register(m, read.data, "held"))]
+        return m
+
+
 class _ModelMultiplier(Multiplier):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -39,3 +56,10 @@ class ModelPrimitives(DualPortPrimitives):
 
     def multiplier(self) -> Multiplier:
         return _ModelMultiplier()
+
+
+class AmaranthPrimitives(ModelPrimitives):
+    """With no Verilog in them, for Amaranth's own simulator and for any of its platforms."""
+
+    def ram(self, width: int, depth: int) -> Ram:
+        return _AmaranthRam(width, depth)

@@ -26,17 +26,27 @@ def bench_names(modules: Iterable[str]) -> list[str]:
 
 
 class Bench:
-    """`folder` has no space in its path. With `waves`, or WAVES=1, a run leaves WAVES there."""
+    """`folder` has no space in its path. With `waves`, or WAVES=1, a run leaves WAVES there.
 
-    def __init__(self, design: wiring.Component, folder: Path, waves: bool = False) -> None:
+    `design` is a component, or else files of Verilog whose top module is `top`.
+    """
+
+    def __init__(
+        self,
+        design: wiring.Component | list[Path],
+        folder: Path,
+        waves: bool = False,
+        top: str = "top",
+    ) -> None:
         check_verilator()
-        self._folder, self._runner = folder.absolute(), get_runner("verilator")
+        self._folder, self._top, self._runner = folder.absolute(), top, get_runner("verilator")
         self._waves = waves or bool(os.environ.get("WAVES"))
         folder.mkdir(parents=True, exist_ok=True)
         source, visibility, log = folder / "top.sv", folder / "ports.vlt", folder / "build.log"
-        source.write_text(to_verilog(design))
+        if not isinstance(design, list):
+            source.write_text(to_verilog(design))
         # Exposing only the top module leaves Verilator free to optimise the rest.
-        visibility.write_text('`verilator_config\npublic_flat_rw -module "top" -port "*"\n')
+        visibility.write_text(f'`verilator_config\npublic_flat_rw -module "{top}" -port "*"\n')
         options = ["--no-public-flat-rw", str(visibility), "--x-initial", "unique"]
         options += [*ONE_FILE, "-Wno-fatal", "-Wno-lint"]
         # Most of a cycle's time goes on Verilator's own library, which a compiler cache keeps.
@@ -44,8 +54,8 @@ class Bench:
         self._runner.env["MAKEFLAGS"] = f"OPT_GLOBAL=-O2 OPT_FAST=-O{int(not self._waves)}"
         try:
             self._runner.build(
-                sources=[source],
-                hdl_toplevel="top",
+                sources=design if isinstance(design, list) else [source],
+                hdl_toplevel=top,
                 build_dir=folder,
                 build_args=[*options, "--trace-fst"] if self._waves else options,
                 timescale=("1ns", "1ns"),
@@ -74,7 +84,7 @@ class Bench:
         with suppress(SystemExit), patch.object(sys, "path", search):
             self._runner.test(
                 test_module=module,
-                hdl_toplevel="top",
+                hdl_toplevel=self._top,
                 test_filter=test and rf"\.{re.escape(test)}(/|$)",
                 extra_env=settings | environment,
                 # RAM starts full of noise, as nothing may rely on its contents.

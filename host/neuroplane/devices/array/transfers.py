@@ -23,11 +23,6 @@ class Transfer:
     held: Indices
 
 
-def _field(addresses: Indices, name: str) -> Indices:
-    field = wire.ARRAY_ADDRESS[name]
-    return addresses >> field.offset & (1 << field.width) - 1
-
-
 def in_weights(addresses: Indices) -> np.ndarray:
     return addresses >> wire.SPACE_SHIFT == Space.WEIGHTS
 
@@ -48,19 +43,21 @@ def array_transfers(addresses: Indices) -> list[Transfer]:
 
     Words for all tiles come later, so they can lie in those gaps.
     """
-    own = in_weights(addresses) & (_field(addresses, "tile") != wire.ALL_TILES)
-    offsets = _field(addresses, "offset")
+    own = in_weights(addresses) & (wire.address_field(addresses, "tile") != wire.ALL_TILES)
+    offsets = wire.address_field(addresses, "offset")
     return _grouped(addresses, np.arange(len(addresses)), np.where(own, offsets, offsets > 0))
 
 
 def snapshot_rows(addresses: Indices) -> int:
-    return int(_field(addresses[in_weights(addresses)], "offset").max()) + 1
+    return int(wire.address_field(addresses[in_weights(addresses)], "offset").max()) + 1
 
 
 def snapshot_transfers(addresses: Indices, geometry: Geometry) -> list[Transfer]:
     """Counted from a snapshot's start. It holds only those words that are weights."""
     held = np.flatnonzero(in_weights(addresses))
-    tile, lane, row = (_field(addresses[held], name) for name in ("tile", "lane", "offset"))
+    tile, lane, row = (
+        wire.address_field(addresses[held], name) for name in ("tile", "lane", "offset")
+    )
     lanes = np.where(tile == wire.ALL_TILES, 0, tile) * geometry.lanes + lane
     return _grouped(
         lanes * snapshot_rows(addresses) + row, held, np.full(len(held), _REQUEST_WORDS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from amaranth.lib import wiring
 
 from neuroplane_hdl.core import Core
+from neuroplane_hdl.deployed.stream import AxiStreamPorts, StreamCore
 from neuroplane_hdl.ecp5 import Ecp5Primitives
 from neuroplane_hdl.geometry import Geometry
 from neuroplane_hdl.primitives import Primitives
@@ -34,6 +35,13 @@ def _behind_a_uart() -> wiring.Component:
     return WithMemory(SerialSystem(geometry, ModelPrimitives(), UART_BIT_CYCLES * BAUD), geometry)
 
 
+def _deployed() -> wiring.Component:
+    from .deployed import GEOMETRY, LEARNERS, image_of
+
+    image = image_of(LEARNERS["ensemble"]).words
+    return AxiStreamPorts(StreamCore(GEOMETRY, ModelPrimitives(), image))
+
+
 _PARTS = tuple(f"neuroplane_sim.benches.{name}" for name in ("datapath", "control", "interfaces"))
 
 DESIGNS = {
@@ -42,4 +50,5 @@ DESIGNS = {
     "tiles": _core(Geometry(tiles=3, lanes=5), ModelPrimitives()),
     "compact": _core(Geometry(tiles=2, lanes=4, compact=True), ModelPrimitives()),
     "uart": Design(_behind_a_uart, (f"{__package__}.uart",)),
+    "deployed": Design(_deployed, (f"{__package__}.deployed",)),
 }

@@ -38,7 +38,7 @@ from .program import NO_LIMIT, Placement, Program, everywhere, fits, link, sched
 # Offsets between two positions have to fit their fields, sign included.
 _MOST_ROWS, _MOST_TICKS = 1 << ROW_BITS, 1 << COLUMN_BITS - 1
 
-PULL = {
+PULL: dict[str, Any] = {
     "source": Source.GRID,
     "factor": Factor.SHARED,
     "shared": Shared.SCHEDULE,

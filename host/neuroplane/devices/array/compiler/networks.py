@@ -38,7 +38,7 @@ from .program import (
 from .scheduler import estimate_cycles
 
 # A network's signals stay within +-2, so its forward sums can be longer.
-_MOST_INPUTS = MOST_FULL_TERMS * (-WORD_MIN // OPERAND_MAX) - 1
+MOST_INPUTS = MOST_FULL_TERMS * (-WORD_MIN // OPERAND_MAX) - 1
 
 Sizes = tuple[int, ...]
 
@@ -168,7 +168,7 @@ def _placements(
     geometry: Geometry, sizes: Sizes, restarts: int, row_words: int, step: Callable[..., Indices]
 ) -> Iterator[Placement]:
     """Those that fit and may be the quickest."""
-    if max(sizes[:-1]) > _MOST_INPUTS:
+    if max(sizes[:-1]) > MOST_INPUTS:
         return
     whole = (Deal.WHOLE,) * (len(sizes) - 1)
     if within := interleaved(geometry, restarts, row_words, partial(step, plan=whole)):

@@ -56,20 +56,26 @@ class Placement:
     weight_addresses: Indices
 
 
-def fits(assembler: Assembler, row_words: int, phases: int = 1) -> bool:
-    geometry = assembler.geometry
+def needs(assembler: Assembler, row_words: int, phases: int = 1) -> dict[str, int]:
+    """The least of each depth of a Geometry."""
     reservations = [each for task in assembler.tasks for each in task.reservations]
     cycles = [each.cycles for each in reservations if each.instruction is not None]
     engines = Counter(each.resource for each in reservations)
     # Idle instructions bridge the gaps, which are no longer than everything else together.
     idle = 2 * phases + (sum(cycles) + 2 * SCALAR_LATENCY * len(cycles)) // MAX_COUNT
-    return (
-        assembler.rows_used <= geometry.lane_depth
-        and assembler.words_used <= geometry.tile_depth
-        and row_words <= geometry.row_words
-        and max(cycles) <= MAX_COUNT
-        and max(engines[LANES], engines[SCALAR]) + idle <= geometry.program_depth
-    )
+    return {
+        "lane_depth": assembler.rows_used,
+        "tile_depth": assembler.words_used,
+        "row_words": row_words,
+        "program_depth": max(engines[LANES], engines[SCALAR]) + idle,
+    }
+
+
+def fits(assembler: Assembler, row_words: int, phases: int = 1) -> bool:
+    reservations = (each for task in assembler.tasks for each in task.reservations)
+    longest = max(each.cycles for each in reservations if each.instruction is not None)
+    depths = needs(assembler, row_words, phases).items()
+    return longest <= MAX_COUNT and all(n <= getattr(assembler.geometry, of) for of, n in depths)
 
 
 def everywhere(space: Space) -> int:
