@@ -14,6 +14,7 @@ from .methods.catalogue import SomSettings as SomSettings
 from .methods.catalogue import SurveySettings as SurveySettings
 from .methods.catalogue import TrainSettings as TrainSettings
 from .methods.catalogue import ViewSettings as ViewSettings
+from .methods.deployment.deployment import Deployment as Deployment
 from .methods.factors.estimator import FactorMiner as FactorMiner
 from .methods.maps.estimator import SelfOrganizingMap as SelfOrganizingMap
 from .methods.models.estimators import NetworkClassifier as NetworkClassifier

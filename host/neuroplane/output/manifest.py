@@ -50,9 +50,12 @@ def replace_run(folder: Path, staging: Path, inputs: Sequence[str | Path]) -> No
             raise _refuse(folder / name, "which this command reads")
         if name not in earlier and os.path.lexists(folder / name):
             raise _refuse(folder / name, "which is not as a run of Neuroplane left it")
-    is_analysis = _REPORT in new
-    if _MODEL in earlier and (_MODEL in used or not is_analysis):
-        raise _refuse(folder, "which holds a model and its report")
+    # An exported model replaces an earlier one whole too, but never a report.
+    is_analysis = _REPORT in new or _MODEL in new
+    loses_report = is_analysis and _REPORT in earlier and _REPORT not in new
+    if loses_report or (_MODEL in earlier and (_MODEL in used or not is_analysis)):
+        held = {_MODEL: "a model", _REPORT: "its report" if _MODEL in earlier else "a report"}
+        raise _refuse(folder, f"which holds {' and '.join(held[n] for n in held if n in earlier)}")
     stale = [name for name in earlier if earlier[name]["analysis"] and name not in {*new, *used}]
     listed = {name: entry for name, entry in earlier.items() if name not in stale} | {
         name: {"sha256": _digest(staging / name), "analysis": is_analysis} for name in new

@@ -98,7 +98,7 @@ class SelfOrganizingMap(
             return self.fit(X)
         judged = self._words(self._begin_fit(X, reset=False, fewest=1))
         rows, seed = np.clip(judged, 0, MAP_MAX), self.seed_ + self.steps_
-        plan = Plan.straight(self.rate * _PARTIAL_RATE_SHARE, (self.radius_, self.radius_), 1)
+        plan = Plan.straight(self.steady_rate_, (self.radius_, self.radius_), 1)
         with self._trainer() as trainer:
             search = Search(trainer, rows, judged, self.grid_, self.neighbourhood, seed)
             search.run(plan, self.words_, len(rows))
@@ -182,6 +182,11 @@ class SelfOrganizingMap(
     def words_of(self, X: Any) -> Words:
         """The rows as the device sees them."""
         return self._words(self._new_values(X))
+
+    @property
+    def steady_rate_(self) -> float:
+        """For learning that goes on after `fit`."""
+        return self.rate * _PARTIAL_RATE_SHARE
 
     @property
     def limit_(self) -> float | None:

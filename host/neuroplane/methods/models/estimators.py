@@ -99,7 +99,7 @@ class NetworkModel(Estimator, NetworkParameters):
             self._set_up(values, known.set_axis(targets.columns, axis=1))
             self.ensemble_ = self._initial_weights(1)
             self.restart_ = self.epoch_ = self.steps_ = 0
-        rates = np.array([self.rate or defaults.rate(self.network_, self.activation_) / 2])
+        rates = np.array([self.steady_rate_])
         rows = Rows(self._rows(values, targets), np.ones(len(values)), np.zeros(len(values), int))
         rows = rows[np.arange(len(rows)).repeat(self._repeats(targets))]
         unfolded, seed = np.zeros(len(self.ensemble_), int), self.seed_ + self.steps_
@@ -172,6 +172,11 @@ class NetworkModel(Estimator, NetworkParameters):
         linear = any(output.classes is None for output in self.outputs_)
         activation = ACTIVATIONS[self.activation_]
         return Network(self.sizes_, activation, linear, activation.rectified and not linear)
+
+    @property
+    def steady_rate_(self) -> float:
+        """For learning that goes on after `fit`."""
+        return self.rate or defaults.rate(self.network_, self.activation_) / 2
 
     @property
     def weights_(self) -> Words:
