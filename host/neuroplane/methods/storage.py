@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from neuroplane.data.names import loosely
 from neuroplane.data.options import ReadOptions
 from neuroplane.data.tables import Columns, Table, encode_like
 from neuroplane.data.tables.features import Feature
@@ -140,7 +141,10 @@ class Model:
 
     def _encoded(self, columns: Columns) -> Table:
         named_by = self.reading.row_names if self.reading else None
-        return replace(encode_like(columns, self.encoding, self.label, named_by), for_model=self)
+        table = encode_like(columns, self.encoding, self.label, named_by)
+        targets = {loosely(name) for name in getattr(self.estimator, "targets_", [])}
+        true = {name: "true values" for name in table.ignored if loosely(name) in targets}
+        return replace(table, ignored=table.ignored | true, for_model=self)
 
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Any] = {}

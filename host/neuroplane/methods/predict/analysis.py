@@ -58,13 +58,13 @@ def run(table: Table, settings: PredictSettings, device: Device) -> PredictResul
     scores = _scored(table, predicted, actual)
     for name, own in scores.items():
         rows = count(actual[name].count(), "true value")
-        findings.append(f"{name}, against the file's {rows}: {scored(own)}.")
+        trained = model.scores_.get(name)
+        before = f" In training it had {trained}." if trained else ""
+        findings.append(f"{name}, against the file's {rows}: {scored(own)}.{before}")
         if isinstance(own, ClassScores):
             findings.append(recalls(own))
-        if trained := model.scores_.get(name):
-            findings.append(
-                f"Rows that it learnt from score too well. Out of fold it had {trained}."
-            )
+    if scores:
+        findings.append("If the model learnt from any of these rows, they flatter it.")
     findings += unreadable
     if outside.any():
         findings.append(
