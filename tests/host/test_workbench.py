@@ -194,7 +194,7 @@ def test_every_other_method(bench, cli):
     for method, finding in (
         ("Projection", "found 4 directions"),
         ("Factors", "matters most"),
-        ("Model", "test accuracy"),
+        ("Model", "balanced accuracy"),
     ):
         bench.tab("Train")
         bench.choose("Method", method)
