@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from neuroplane import BottleneckView, read_table
 
 MOST_ROWS, FEWEST_MEMBERS, TOLD_APART = 5000, 30, 0.97
-SHUFFLES, SHUFFLED_ROWS = 100, 200
+SHUFFLES, SHUFFLED_ROWS = 100, 100
 
 
 def distinct_classes(values: np.ndarray, labels: np.ndarray) -> list[str]:

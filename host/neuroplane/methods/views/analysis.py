@@ -57,7 +57,8 @@ def _details(model: BottleneckView, view: View, table: Table) -> list[str]:
     details, rows = [], model.stray_rows(view)
     if view.column_shares:
         named = ", ".join(map(str, view.column_shares[:_COLUMNS_NAMED]))
-        details.append(f"Set apart {'most' if view.confirmed else 'in part'} by {named}.")
+        degree = "most" if view.confirmed or view.separated else "in part"
+        details.append(f"Set apart {degree} by {named}.")
     if len(rows) and (view.confirmed or len(rows) <= _STRAYS_NAMED):
         details.append(f"Strays: {listing([table.name_of(row) for row in rows], _STRAYS_NAMED)}.")
     return details

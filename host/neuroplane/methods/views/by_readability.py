@@ -13,7 +13,7 @@ from neuroplane_reference.formats import Floats, Indices, Words
 from neuroplane_reference.jobs import Network
 
 from .encoder import positions
-from .readability import Cloud, Separation
+from .readability import MAX_INFLECTIONS, Cloud, Separation
 from .search import Choice, History
 
 # A gap this wide, over the cloud's radius, is unlikely to be bettered by more training.
@@ -37,11 +37,12 @@ class Sample:
     def positions(self, network: Network, weights: Words) -> Floats:
         return positions(network, weights, self.inputs, self.sums)
 
-    def separations(self, points: Floats) -> list[Separation]:
+    def separations(self, points: Floats, most: list[int]) -> list[Separation]:
+        """`most` is the number of inflections that is still of interest, for each class."""
         cloud = Cloud(points)
         if self.mirrored:
-            return [cloud.separate(self.codes == 0)] * 2
-        return [cloud.separate(self.codes == code) for code in range(self.judged)]
+            return [cloud.separate(self.codes == 0, most=most[0])] * 2
+        return [cloud.separate(self.codes == code, most=most[code]) for code in range(self.judged)]
 
 
 class ByReadability:
@@ -55,7 +56,10 @@ class ByReadability:
             for first in range(0, len(weights), WIDTH):
                 group = weights[first : first + WIDTH]
                 clouds = self._sample.positions(self.history.network, group)
-                yield from pool.map(self._sample.separations, clouds)
+                most = [MAX_INFLECTIONS] * self._sample.judged
+                for code, ((inflections, _), *_) in self._best.items():
+                    most[code] = min(inflections, MAX_INFLECTIONS)
+                yield from pool.map(self._sample.separations, clouds, [most] * WIDTH)
 
     def score(self, weights: Words) -> Iterator[int]:
         checkpoint, strays = len(self.history.strays), []

@@ -128,8 +128,10 @@ class Cloud:
         strays = int(np.where(claimed, rest, own).sum())
         return Separation(None, strays, 0.0, lambda: curve) if strays else None
 
-    def separate(self, in_class: Mask, for_new_rows: bool = False) -> Separation:
-        """`in_class` marks some rows, but not all.
+    def separate(
+        self, in_class: Mask, for_new_rows: bool = False, most: int = MAX_INFLECTIONS
+    ) -> Separation:
+        """`in_class` marks some rows, but not all. No curve with over `most` inflections is sought.
 
         A curve `for_new_rows` neither reaches out for a lone row nor gives up a small side.
         """
@@ -151,11 +153,11 @@ class Cloud:
 
         if not strays:
             return Separation(0, 0, width / self._spread, convex)
-        if not ((own > 0) & (rest > 0)).any():
+        if most and not ((own > 0) & (rest > 0)).any():
             wrong = np.flatnonzero(self._claimed(inside, hull) != (own > 0))
             suspects = np.ascontiguousarray(wrong[:: len(wrong) // _SUSPECTS + 1])
             if not has_island(self._points, own > 0, suspects) and (
-                wound := wind(self._mesh, own > 0, MAX_INFLECTIONS)
+                wound := wind(self._mesh, own > 0, most)
             ):
                 count, curve = wound
                 # A spiral never changes its direction of turn, but 0 is kept for convex curves.
