@@ -39,7 +39,7 @@ def distinct_classes(values: np.ndarray, labels: np.ndarray) -> list[str]:
 
 
 warnings.simplefilter("ignore")
-listing, seeds = Path(sys.argv[1]), range(int(sys.argv[2]) if len(sys.argv) > 2 else 5)
+listing, seeds = Path(sys.argv[1]), range(int(sys.argv[2]) if len(sys.argv) > 2 else 3)
 tables = {file: read_table(listing.parent / file) for file in pd.read_csv(listing)["file"]}
 rows = {
     Path(file).stem: (table.features.to_numpy(), table.labels)

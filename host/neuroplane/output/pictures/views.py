@@ -42,6 +42,7 @@ _PANEL_POINTS = 2500
 _MOST_RINGED = 40
 _MOST_BARS = 6
 MOST_CLASS_PANELS = 36
+MOST_BAR_PANELS = 12
 
 
 def groups_of(model: BottleneckView) -> list[Group]:
@@ -177,7 +178,7 @@ def classes_figure(model: BottleneckView) -> Figure:
 
 def columns_figure(views: list[View]) -> Figure:
     """Each view's leading columns, as bars."""
-    views = views[:MOST_CLASS_PANELS]
+    views = views[:MOST_BAR_PANELS]
     most = min(_MOST_BARS, max(len(view.column_shares) for view in views))
     figure, axes = panels(len(views), 3, (1.5, 0.22 * most + 0.1), (2.5, 0.6), right=-2.2)
     for ax, view in zip(axes, views, strict=True):

@@ -65,6 +65,8 @@ def _columns_section(views: list[View]) -> Section:
         "Each column's share in carrying other rows across the class's curve. "
         "Columns that say the same thing share the credit."
     )
+    if len(views) > pictures.MOST_BAR_PANELS:
+        text += f" These are the first {pictures.MOST_BAR_PANELS}; result.json has them all."
     return Section("What sets each class apart", "columns", pictures.columns_figure(views), text)
 
 
