@@ -70,9 +70,12 @@ def simulator_program(
         _log.info("Compiling the simulator; later runs reuse it.")
         memory = ModelledSdram(geometry, sdram_clock_hz) if sdram_clock_hz else None
         design = WithMemory(Core(geometry, ModelPrimitives()), geometry, memory)
-        # A large array takes the compiler far longer than it will ever run.
+        # A large or traced array takes the compiler far longer than it will ever run.
         compile_program(
-            to_verilog(design), program, "-O2" if geometry.tiles <= 4 else "-Og", traced
+            to_verilog(design),
+            program,
+            "-O2" if geometry.tiles <= 4 and not traced else "-Og",
+            traced,
         )
     return program
 

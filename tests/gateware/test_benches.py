@@ -28,9 +28,9 @@ def test_the_manuals_own_bench_passes_and_one_that_is_wrong_fails(cli, capsys, t
         "weights, 0, 20)).all", "weights, 0, 21)).all"
     )
     (tmp_path / "my bench.py").write_text(example + wrong)
-    assert main(["testbench", "my bench.py", "--waves", "--out", "out"]) == 1
+    assert main(["testbench", "my bench.py", "--design", "compact", "--waves", "--out", "out"]) == 1
     assert re.search(r"ok +my_network\n +FAIL +wrong\n1 of 2 benches", capsys.readouterr().out)
-    waves = pywellen.Waveform(str(tmp_path / "out" / "core.fst"))
+    waves = pywellen.Waveform(str(tmp_path / "out" / "compact.fst"))
     assert len(list(waves["top.running"].tv)) >= 4
 
 

@@ -79,7 +79,8 @@ class Bench:
             module = module.stem
         # Left to itself, cocotb rewrites the assertions of NumPy and every other library too.
         rewritten = " ".join(f"{name.rpartition('.')[2]}.py" for name in module.split(","))
-        settings = {"COCOTB_LOG_LEVEL": "WARNING", "COCOTB_REWRITE_ASSERTION_FILES": rewritten}
+        quiet = {"COCOTB_LOG_LEVEL": "WARNING", "GPI_LOG_LEVEL": "ERROR"}
+        settings = {**quiet, "COCOTB_REWRITE_ASSERTION_FILES": rewritten}
         # A failure ends cocotb's runner like that; the results say more.
         with suppress(SystemExit), patch.object(sys, "path", search):
             self._runner.test(
