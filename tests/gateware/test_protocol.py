@@ -71,7 +71,7 @@ def test_latencies():
     given = table("Latencies")
     memory = given.pop("memory")
     assert set(given) == {n for n in vars(Latencies) if n[0] != "_"} - {
-        *("shared", "tile", "unpadded_total", "result")  # which no program sees
+        *("shared", "tile", "unpadded_total", "result", "access")  # which no program sees
     }
     for geometry in GEOMETRIES:
         assert value(memory[geometry.compact], geometry) == SCALAR_LATENCY
