@@ -268,7 +268,7 @@ class SelfOrganizingMap(
         self.subspace_ = Subspace.fit(cleaned, groups, self.normalisation_ == "spectra")
         # The subspace flags a slightly odd row whether the map has learnt it or not.
         good = ~(self.subspace_.oddness(cleaned) > _GROSS_ODDNESS)
-        self.scaling_ = Scaling.fit(values[good], (0, 1), warp=False)
+        self.scaling_ = scaling if good.all() else Scaling.fit(values[good], (0, 1), warp=False)
         if self.reduce is not None:
             given = Projection(self.reduce) if isinstance(self.reduce, str) else clone(self.reduce)
             given.set_params(random_state=self.seed_, normalise=self.normalisation_)

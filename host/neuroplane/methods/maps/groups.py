@@ -16,10 +16,10 @@ from neuroplane_reference.sampling import seeded_bytes
 from . import valleys
 
 _MOST_COMPONENTS = 20
-_PIECES = (2, 3, 5, 9, 20, 48)
+_PIECES, _SPHERED_PIECES = (48, 20, 9, 5, 3, 2), (20, 9, 5, 3, 2)
 _ISLAND_NEIGHBOURS = 12
 _TESTED_NEIGHBOURS = 4
-_FLAG_NOISE = 0.45
+_FLAG_NOISE, _MOST_STEPS = 0.45, 100
 _MOST_REPLICATES = 3
 
 
@@ -32,7 +32,7 @@ def _untied(column: Floats, noise: Floats) -> Floats:
 
 
 def _levels(rows: Floats) -> Indices:
-    return np.array([len(np.unique(column)) for column in rows.T])
+    return np.asarray(np.count_nonzero(np.diff(np.sort(rows, axis=0), axis=0), axis=0) + 1)
 
 
 def blurred(rows: Floats) -> Floats:
@@ -43,7 +43,7 @@ def blurred(rows: Floats) -> Floats:
     # Not seed 0, whose numbers a generated table may well be made of.
     random = np.random.default_rng(list(seeded_bytes(0, "blur", 16)))
     levels, noisy = _levels(rows), rows.copy()
-    for column in np.flatnonzero(levels > 2):
+    for column in np.flatnonzero((levels > 2) & (levels <= _MOST_STEPS)):
         noisy[:, column] = _untied(rows[:, column], random.random(len(rows)))
     flags = (rows > rows.min(axis=0))[:, levels == 2].astype(float)
     # The columns of one category change two at a time.
@@ -63,8 +63,9 @@ def _spaces(rows: Floats) -> Iterator[Floats]:
 
 
 def _means(points: Floats, labels: Indices) -> Floats:
-    members = labels == np.arange(labels.max() + 1)[:, None]
-    return np.asarray(members @ points / members.sum(axis=1, keepdims=True))
+    sizes = np.bincount(labels)
+    sums = np.add.reduceat(points[np.argsort(labels, kind="stable")], sizes.cumsum() - sizes)
+    return np.asarray(sums / sizes[:, None])
 
 
 def _renumbered(labels: Indices) -> Indices:
@@ -135,13 +136,16 @@ class _Cloud:
 
     def split(self) -> Indices:
         """The most groups that any start leaves. Sphering shows those that lie side by side."""
-        found = [(np.zeros(len(self.points), np.int64), 0.0)]
-        counts = [each for each in _PIECES if each * valleys.FEWEST_ROWS <= self.weights.sum()]
-        for space in (self.points, self.points / np.maximum(self.points.std(axis=0), 1e-12)):
+        best, most = np.zeros(len(self.points), np.int64), (1, 0.0)
+        sphered = self.points / np.maximum(self.points.std(axis=0), 1e-12)
+        for space, counts in ((self.points, _PIECES), (sphered, _SPHERED_PIECES)):
             tree = ward(space)
             for count in counts:
-                found.append(self.joined(_k_means(space, fcluster(tree, count, "maxclust"))))
-        return max(found, key=lambda each: (each[0].max(), round(each[1], 6)))[0]
+                if most[0] <= count <= self.weights.sum() / valleys.FEWEST_ROWS:
+                    labels, sure = self.joined(_k_means(space, fcluster(tree, count, "maxclust")))
+                    if (merit := (labels.max() + 1, round(sure, 6))) > most:
+                        best, most = labels, merit
+        return best
 
     def islands(self) -> Indices:
         """Sets that hold all their rows' nearest neighbours are groups, whatever their shape."""

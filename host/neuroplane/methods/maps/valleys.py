@@ -12,7 +12,7 @@ from neuroplane_reference.formats import Floats, Indices
 
 # Logarithms of likelihood ratios, which allow for the many valleys that are tried.
 # benchmarks/map_clusters.py shows what they let through, and what they miss.
-LEAST_VALLEY, LEAST_EVIDENCE = 3.6, 10.0
+LEAST_VALLEY, LEAST_EVIDENCE = 3.0, 10.0
 FEWEST_ROWS = 5
 
 _DEEP = 0.6
@@ -43,10 +43,10 @@ def positions(points: Floats, second: np.ndarray, groups: Indices | None = None)
     folds = np.zeros(len(points), int)
     if groups is not None:
         folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
-        held = [folds == fold for fold in range(_FOLDS)]
-        counts = np.maximum(counts - [sides[:, rows].sum(axis=1) for rows in held], 1)
-        sums = sums - [sides[:, rows] @ points[rows] for rows in held]
-        squares = squares - [points[rows].T @ points[rows] for rows in held]
+        held = folds == np.arange(_FOLDS)[:, None]
+        held_sides = held[:, None] * sides
+        counts, sums = np.maximum(counts - held_sides.sum(axis=2), 1), sums - held_sides @ points
+        squares = squares - [part.T @ part for part in (points[rows] for rows in held)]
     lines, origins = _direction(counts, sums, squares)
     return np.asarray(((points - origins[folds]) * lines[folds]).sum(axis=1))
 
@@ -91,7 +91,8 @@ def two_bells(along: Floats, second: np.ndarray) -> float:
     clouds = [-np.log(np.ptp(along) * (1 + 2 / len(along)))]
     offsets = np.abs(along[:, None] - np.linspace(along.mean(), (along.min() + along.max()) / 2, 5))
     for power in (1, 2, 4, 8):
-        width = (power * (offsets**power).mean(axis=0).min()) ** (1 / power)
+        width = (power * offsets.mean(axis=0).min()) ** (1 / power)
+        offsets = offsets * offsets
         clouds.append(np.log(power / (2 * width)) - gammaln(1 / power) - 1 / power)
     return max(0.0, float(np.logaddexp(*bells).mean() - max(clouds)))
 
