@@ -85,7 +85,7 @@ class SelfOrganizingMap(
         self.clusters_ = numbered_by_size(cut, self.winners_).reshape(self._shape)
         judged[good] = rows
         self.squared_limit_ = squared_limit(
-            self.words_, judged, self.winners_, groups, good, self._plain
+            self.words_, judged, self.winners_, groups, good, self._plain, self._spectra
         )
         return self
 

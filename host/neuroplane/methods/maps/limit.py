@@ -16,6 +16,8 @@ _FOLDS = 10
 _JUDGED_ROWS = 5000
 _AMPLE_HITS = 20
 _LEAST_LIMIT = 0.01
+# A spectrum's distance comes mostly from how specimens differ, and a rare one is no fault.
+_SPECTRA_ROOM = 3
 
 
 def stretching_cells(values: Floats, good: np.ndarray) -> np.ndarray:
@@ -33,7 +35,13 @@ def _offsets(tested: Words, rows: Words, winners: Indices) -> Floats:
 
 
 def squared_limit(
-    codebook: Words, rows: Words, winners: Indices, groups: Indices, good: np.ndarray, plain: bool
+    codebook: Words,
+    rows: Words,
+    winners: Indices,
+    groups: Indices,
+    good: np.ndarray,
+    plain: bool,
+    spectra: bool,
 ) -> int:
     """In words, as the array gives distances. If the rows are too few, no row can pass it.
 
@@ -57,4 +65,5 @@ def squared_limit(
                 offsets *= spans / np.where(narrower > 0, narrower, np.inf)
             distances[tested] = np.maximum(distances[tested], np.linalg.norm(offsets, axis=1))
     found = limit(distances, good[judged], REACH if plain else SHARED_REACH)
+    found *= _SPECTRA_ROOM if spectra else 1
     return int((max(found, _LEAST_LIMIT) * ONE) ** 2)

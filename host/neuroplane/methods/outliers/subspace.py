@@ -20,7 +20,7 @@ _PASSES = 4
 _CORE, _MENDED = 0.8, 0.3
 # To be fitted, and to pass. A rare specimen has a residual of a few times the usual one, and a
 # fault in the measurement one of many times.
-_SPECTRA_REACHES = 8.0, 4.0
+_SPECTRA_REACHES = 10.0, 4.5
 _NEGLIGIBLE = 1e-3
 """Of the first component's spread."""
 
