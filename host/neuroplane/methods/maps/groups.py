@@ -143,7 +143,7 @@ class _Cloud:
             for count in counts:
                 if most[0] <= count <= self.weights.sum() / valleys.FEWEST_ROWS:
                     labels, sure = self.joined(_k_means(space, fcluster(tree, count, "maxclust")))
-                    if (merit := (labels.max() + 1, round(sure, 6))) > most:
+                    if (merit := (int(labels.max()) + 1, round(sure, 6))) > most:
                         best, most = labels, merit
         return best
 
