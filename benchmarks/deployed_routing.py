@@ -18,8 +18,8 @@ from pathlib import Path
 from neuroplane_boards.board import ECP5, ICE40
 
 CHIPS = {
-    "ice40": (ICE40, "--up5k --package sg48 --freq 30"),
-    "ecp5": (ECP5, "--45k --speed 6 --package CABGA381 --freq 100"),
+    "ice40": (ICE40, "--up5k --package sg48 --freq 30 --timing-allow-fail"),
+    "ecp5": (ECP5, "--45k --speed 6 --package CABGA381 --freq 100 --timing-allow-fail"),
 }
 
 

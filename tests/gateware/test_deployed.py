@@ -48,10 +48,11 @@ def test_the_plain_amaranth_ram_has_a_block_rams_latency():
     assert seen[3:] == [(77, 88), (88, 77)]
 
 
-def test_the_rom_gives_back_any_image():
+@pytest.mark.parametrize("noise", [140, 2100], ids=["one bank", "two banks"])
+def test_the_rom_gives_back_any_image(noise):
     random = np.random.default_rng(0)
     bends = [np.full(600, 7), np.full(520, -8), random.integers(-9, 9, 150), np.zeros(7, int)]
-    pieces = [random.integers(-32768, 32768, 140), *(np.cumsum(np.cumsum(b)) for b in bends)]
+    pieces = [random.integers(-32768, 32768, noise), *(np.cumsum(np.cumsum(b)) for b in bends)]
     image = np.concatenate([*pieces, [32767, -32768, 32767], np.arange(13)]).astype(np.int16)
     rom, sent = ImageRom(image), []
     assert len(pack(image)) < len(image)

@@ -8,17 +8,20 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from amaranth.hdl import Module, Signal, signed
+from amaranth.hdl import Array, Const, Module, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import Out
 
 from neuroplane_reference.formats import WORD_BITS, Words
 
+from ..geometry import bits_for
+from ..pipeline import delayed, register
 from .frames import REQUESTS, Request
 
 _HEADER = data.StructLayout({"last": 7, "slope": signed(8), "packed": 1})
 _LONGEST_RUN = 1 << _HEADER["last"].width
+_BANK_WORDS = 2048
 _CHANGE_BITS = 4
 _CHANGES = WORD_BITS // _CHANGE_BITS
 # What the longest run can make of the steepest first slope.
@@ -64,29 +67,48 @@ class ImageRom(wiring.Component):
         self._packed = pack(image)
         super().__init__()
 
+    def _read(self, m: Module, address: Signal) -> tuple[Value, Value]:
+        """The word at `address`, and whether it has arrived. One bank answers in a cycle."""
+        banks = []
+        for first in range(0, len(self._packed), _BANK_WORDS):
+            held = self._packed[first : first + _BANK_WORDS]
+            m.submodules[f"bank_{len(banks)}"] = bank = Memory(
+                shape=WORD_BITS, depth=len(held), init=held
+            )
+            port = bank.read_port()
+            m.d.comb += port.addr.eq(address)
+            banks.append(port.data)
+        if len(banks) == 1:
+            return banks[0], Const(1)
+        # A block RAM's output comes too late in the cycle to be chosen among others.
+        chosen = Array(register(m, word, "read") for word in banks)[
+            address[bits_for(_BANK_WORDS) :]
+        ]
+        return register(m, chosen, "chosen"), delayed(m, address[0], "asked", 3) == address[0]
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.rom = rom = Memory(shape=WORD_BITS, depth=len(self._packed), init=self._packed)
-        port, words = rom.read_port(), self.words
+        words = self.words
         # The iCE40's block RAM reads as zero for 3 us after configuration, so it first waits.
         left, packed = Signal(8, init=255), Signal(reset_less=True)
         slope, value = Signal(_SLOPE, reset_less=True), Signal(WORD_BITS, reset_less=True)
         fetched, nibble = Signal(WORD_BITS, reset_less=True), Signal(range(_CHANGES))
-        address, word_ends = Signal.like(port.addr), ~packed | nibble.all()
+        address, word_ends = Signal(range(max(2, len(self._packed)))), ~packed | nibble.all()
+        word, settled = self._read(m, address)
         at_end = Signal()
         m.d.comb += [
-            port.addr.eq(address),
             words.payload.request.eq(Request.LOAD),
             words.payload.data.eq(value),
         ]
 
         def fetch(then: str) -> None:
-            m.d.sync += [
-                fetched.eq(port.data),
-                address.eq(address + 1),
-                at_end.eq(address == len(self._packed) - 1),
-            ]
-            m.next = then
+            with m.If(settled):
+                m.d.sync += [
+                    fetched.eq(word),
+                    address.eq(address + 1),
+                    at_end.eq(address == len(self._packed) - 1),
+                ]
+                m.next = then
 
         with m.FSM():
             with m.State("WAKE"):
