@@ -69,7 +69,7 @@ class ImageRom(wiring.Component):
 
     def _read(self, m: Module, address: Signal) -> tuple[Value, Value]:
         """The word at `address`, and whether it has arrived. One bank answers in a cycle."""
-        banks = []
+        banks: list[Value] = []
         for first in range(0, len(self._packed), _BANK_WORDS):
             held = self._packed[first : first + _BANK_WORDS]
             m.submodules[f"bank_{len(banks)}"] = bank = Memory(
