@@ -1,10 +1,14 @@
 """A command replaces only what an earlier run wrote, and never an input."""
 
+import io
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from neuroplane.cli import main
+from neuroplane.output.folder import csv_text
 
 TRAIN = ["train", "example:disk-drive", "--target", "overshoot", "--epochs", "1", "--restarts", "1"]
 SEGMENTS = ["segments", "example:disk-drive", "--target", "overshoot"]
@@ -60,3 +64,10 @@ def test_a_survey_keeps_the_tables_that_it_lists(cli, capsys):
     assert main(["survey", "list.csv", *quick]) == 2
     assert "survey.csv, which this command reads" in capsys.readouterr().err
     assert Path("survey.csv").read_bytes() == before
+
+
+def test_numbers_in_a_csv_file_read_back_the_same():
+    numbers = [0.1, 1 / 3, -0.0, 2.0, 1e-7, 123456789.0, 1.7e9, 1e22, np.nan, np.inf]
+    frame = pd.DataFrame({"any": numbers, "whole": 4.0})
+    read = pd.read_csv(io.StringIO(csv_text(frame)), dtype=str).map(float)
+    pd.testing.assert_frame_equal(read, frame, check_exact=True)

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, r2_score, recall_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from neuroplane import (
     InputError,
@@ -18,7 +20,8 @@ from neuroplane import (
     analyse,
     read_table,
 )
-from neuroplane.methods.models.baselines import choose_model
+from neuroplane.methods.models.baselines import choose_model, logistic_regression
+from neuroplane.methods.models.outputs import Output
 from neuroplane.methods.models.scores import share_right
 
 
@@ -210,3 +213,11 @@ def test_known_cases_at_five_seeds(data, name, targets, key, least):
     table = read_table(data / "cases" / "answers" / f"{name}.csv", targets=targets)
     for seed in range(5):
         assert min(analyse(table, TrainSettings(random_state=seed)).record[key].values()) >= least
+
+
+def test_the_baseline_agrees_with_scikit_learns_logistic_regression(random):
+    scaled, folds = random.normal(0, 0.5, (300, 6)), np.arange(300) % 3
+    labels = (scaled[:, :3] + random.normal(0, 0.3, (300, 3))).argmax(axis=1)
+    ours = logistic_regression(Output("y", -1, 1, np.arange(3)), scaled, labels, folds)
+    theirs = cross_val_predict(LogisticRegression(), 2 * scaled, labels, cv=PredefinedSplit(folds))
+    assert (ours == theirs).mean() > 0.99

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from neuroplane.errors import InputError
 
@@ -35,10 +36,19 @@ def inert(text: Any) -> Any:
     return text
 
 
+def _spelt(numbers: np.ndarray) -> np.ndarray:
+    """With the fewest digits that read back the same. Arrow finds them far sooner than pandas."""
+    texts = pa.array(numbers, from_pandas=True).cast(pa.string()).to_numpy(zero_copy_only=False)
+    texts[(numbers == np.rint(numbers)) & (np.abs(numbers) < 1e9)] += ".0"
+    return np.asarray(texts)
+
+
 def csv_text(frame: pd.DataFrame) -> str:
     safe = frame.copy(deep=False)
     for position in np.flatnonzero([dtype.kind not in "iufb" for dtype in frame.dtypes]):
         safe.isetitem(position, frame.iloc[:, position].map(inert))
+    for position in np.flatnonzero([dtype == np.float64 for dtype in frame.dtypes]):
+        safe.isetitem(position, _spelt(frame.iloc[:, position].to_numpy()))
     return str(safe.rename(columns=inert).to_csv(index=False, lineterminator="\n"))
 
 

@@ -22,17 +22,22 @@ Term = tuple[int, ...]
 """One factor, or two that act together."""
 
 
-def curve_basis(study: Study, factor: int) -> Floats:
+def curve_basis(study: Study, factor: int, every: int = 1) -> Floats:
     """A text's levels, or a broken line. Gaps are one more level. Each column's mean is 0."""
-    basis = study.features[:, study.blocks[factor]]
-    known = ~np.isnan(basis[:, 0])
-    if basis.shape[1] == 1:
+    # Worked out with one row for each column, which is several times quicker on long tables.
+    basis = study.features[::every].T[study.blocks[factor]]
+    known = ~np.isnan(basis[0])
+    if len(basis) == 1 and known.any():
         knots = _KNOTS[max(rows for rows in _KNOTS if rows <= study.specimens)]
-        ordered = np.sort(basis[known, 0])
+        ordered = np.sort(basis[0][known])
         bends = np.unique(ordered[(np.array([0, *knots]) * len(ordered)).astype(int)])
-        basis = np.maximum(basis - bends[bends < ordered[-1]], 0)
-    basis = np.where(known[:, None], basis - basis[known].mean(axis=0), 0)
-    return basis if known.all() else np.column_stack([basis, known - known.mean()])
+        basis = basis - bends[bends < ordered[-1], None]
+        np.maximum(basis, 0, out=basis)
+    gaps = np.flatnonzero(~known)
+    basis[:, gaps] = 0
+    basis -= basis.sum(axis=1, keepdims=True) / max(known.sum(), 1)
+    basis[:, gaps] = 0
+    return (np.vstack([basis, known - known.mean()]) if len(gaps) else basis).T
 
 
 def _solved(gram: Floats, moments: Floats) -> tuple[Floats, int]:
@@ -52,10 +57,10 @@ class Additive:
         self._study = study
         self.centred = study.outcome - study.outcome.mean()
         self.residuals, self.rank = self.centred, 0
-        self._basis, self._gram = np.empty((len(study), 0)), np.empty((0, 0))
+        self._bases, self._gram = [np.empty((len(study), 0))], np.empty((0, 0))
         self._coefficients = self._moments = np.empty(0)
         self.terms: list[Term] = []
-        """For each column of the basis."""
+        """For each column of the bases."""
         self.products: set[tuple[int, int]] = set()
 
     @property
@@ -79,13 +84,17 @@ class Additive:
         self._extend(term, products - products.mean(axis=0))
 
     def _extend(self, term: Term, basis: Floats) -> None:
-        across = self._basis.T @ basis
+        across = np.vstack([each.T @ basis for each in self._bases])
         self._gram = np.block([[self._gram, across], [across.T, basis.T @ basis]])
         self._moments = np.concatenate([self._moments, basis.T @ self.centred])
-        self._basis = np.hstack([self._basis, basis])
+        self._bases.append(basis)
         self.terms += [term] * basis.shape[1]
         self._coefficients, self.rank = _solved(self._gram, self._moments)
-        self.residuals = self.centred - self._basis @ self._coefficients
+        self.residuals = self.centred - self._sum(self._coefficients)
+
+    def _sum(self, coefficients: Floats) -> Floats:
+        parts = np.split(coefficients, np.cumsum([basis.shape[1] for basis in self._bases])[:-1])
+        return np.asarray(sum(basis @ part for basis, part in zip(self._bases, parts, strict=True)))
 
     def loss_without(self, factors: Collection[int]) -> tuple[float, int]:
         """The share of the variance that only these explain, and with how many terms."""
@@ -99,7 +108,7 @@ class Additive:
     def partial(self, factors: Collection[int]) -> Floats:
         """The outcome, less all that the other factors and the products explain."""
         others = [len(term) > 1 or term[0] not in factors for term in self.terms]
-        return np.asarray(self._study.outcome - self._basis @ (self._coefficients * others))
+        return np.asarray(self._study.outcome - self._sum(self._coefficients * others))
 
 
 def smoothed(places: Floats, values: Floats, wanted: Floats) -> Floats:

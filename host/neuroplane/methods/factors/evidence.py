@@ -14,6 +14,7 @@ from .study import Study
 FIRST_LEVEL, LEVEL = 0.002, 0.01
 _ADDING_LEVEL, _OTHER_TESTS = 0.05, 4
 _MOST_STEPS, _SHORTLIST, _MOST_LEADERS = 12, 20, 200
+_ORDERING_ROWS = 30_000
 _CORRELATED, _RELATED = 0.8, 0.2
 
 
@@ -84,7 +85,10 @@ class Evidence:
         self._unexplained |= known & (tested.p_values * known.sum() < _ADDING_LEVEL)
         if len(left := np.flatnonzero(self._unexplained)):
             shortlist = left[np.argsort(-shares[left], kind="stable")[:_SHORTLIST]].tolist()
-            gains = [share_explained(curve_basis(study, f), model.residuals) for f in shortlist]
+            # All of these are shown to matter, so a sample will do to put them in order.
+            every = len(study) // _ORDERING_ROWS + 1
+            sample = model.residuals[::every]
+            gains = [share_explained(curve_basis(study, f, every), sample) for f in shortlist]
             model.add(shortlist[np.argmax(gains)])
             return True
         preferred = study.features_of(list(dict.fromkeys([*model.factors, *self.by_promise])))

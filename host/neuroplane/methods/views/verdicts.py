@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import fisher_exact
+import scipy
 
 from neuroplane_reference.formats import Indices
 
@@ -20,7 +20,7 @@ SIGNIFICANCE = 0.01
 def fisher_p(hits: int, members: int, false_alarms: int, others: int) -> float:
     """One-sided: the chance of at least so many members among the rows on the class's side."""
     counts = [[hits, members - hits], [false_alarms, others - false_alarms]]
-    return float(fisher_exact(counts, alternative="greater").pvalue)
+    return float(scipy.stats.fisher_exact(counts, alternative="greater").pvalue)
 
 
 @dataclass(frozen=True)
