@@ -294,12 +294,14 @@ def test_what_cannot_be_deployed_is_refused_with_the_reason(cli, tmp_path):
     pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": x @ [1, 2]}).to_csv("plane.csv", index=False)
     surface = cli("train", "plane.csv", "--target", "y").folder
     SelfOrganizingMap((50, 50), epochs=1).fit(x).save("large.npz")
+    NetworkClassifier(epochs=1).fit(np.tile(x, 7), np.arange(80) % 3).save("wide.npz")
     som = SAVED / "0.1-som.npz"
     for words, reason in [
         ([surface], "linear or quadratic"),
         ([SAVED / "0.1-project.npz"], "a projection"),
         ([SAVED / "0.1-reduced_som.npz"], "--reduce"),
         (["large.npz", "--family", "ice40"], "it has 5,000 weights, and there is room for 4,096"),
+        (["wide.npz", "--family", "ice40"], "--hidden, or on fewer columns; or use --bus wishbone"),
         ([som, "--family", "ice40", "--lanes", "8"], "at most 1 tile of 4 lanes"),
         ([som, "--tiles", "0"], "1 to 255 tiles"),
         ([som, "--prefix", "a-b"], "a name in C"),

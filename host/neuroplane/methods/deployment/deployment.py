@@ -1,6 +1,7 @@
 """A model, with the core that holds it."""
 
 import json
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -133,7 +134,15 @@ class Deployment:
         try:
             return fitted(deployed, *notes)
         except CapacityError as error:
-            raise CapacityError(f"{deployed.title} does not fit {room}: {error}") from error
+            option = "--grid" if isinstance(deployed, DeployedMap) else "--hidden"
+            advice = f"Train it with a smaller {option}, or on fewer columns"
+            if with_rom and not existing:
+                with suppress(CapacityError):
+                    sized(deployed.learner, chip, False, tiles, lanes)
+                    advice += "; or use --bus wishbone, which needs no ROM and fits"
+            raise CapacityError(
+                f"{deployed.title} does not fit {room}: {error}. {advice}"
+            ) from error
 
     @classmethod
     def load(cls, folder: str | Path) -> "Deployment":
