@@ -46,15 +46,13 @@ def _range_within(column: Floats, low: float, high: float) -> tuple[float, float
     return tame.min(), tame.max()
 
 
-def tame_range(column: Floats) -> tuple[float, float]:
-    """The lowest and highest value, but for wild ones, which would flatten all the others."""
-    return _range_within(column, *_tame_limits(column))
-
-
 def tame_ranges(values: Floats, warp: Warp | None) -> Floats:
-    """The same for each column, in its own units, shaped (2, columns). A warp tames far values."""
+    """Each column's lowest and highest value, but for wild ones, which would flatten the others.
+
+    Shaped (2, columns), in the columns' own units. A warp tames far values.
+    """
     if warp is None:
-        return np.array([tame_range(column) for column in values.T]).T
+        return np.array([_range_within(column, *_tame_limits(column)) for column in values.T]).T
     spreads = np.where(warp.spread > 0, _WILD_WARPED_SPREADS, _WILD_SPREADS)
     limits = [_tame_limits(*each) for each in zip(warp(values).T, spreads, strict=True)]
     lows, highs = warp.inverse(np.array(limits).T)

@@ -94,14 +94,12 @@ def row_groups(values: Floats, specimens: np.ndarray | None = None) -> Indices:
     return np.asarray(groups, np.int64)
 
 
-def holdout_mask(
-    groups: Indices, strata: Indices, share: float, seed: int, purpose: str = "holdout"
-) -> np.ndarray:
+def holdout_mask(groups: Indices, strata: Indices, share: float, seed: int) -> np.ndarray:
     """Marks about `share` of each stratum's rows, in whole groups, and never all of a stratum."""
     _, first_rows, group_of_row, sizes = np.unique(
         groups, return_index=True, return_inverse=True, return_counts=True
     )
-    order = seeded_order(seed, purpose, len(sizes))
+    order = seeded_order(seed, "holdout", len(sizes))
     shuffled = pd.DataFrame({"stratum": strata[first_rows][order], "size": sizes[order]})
     by_stratum = shuffled.groupby("stratum")["size"]
     reached, total = by_stratum.cumsum().to_numpy(), by_stratum.transform("sum").to_numpy()
@@ -114,15 +112,13 @@ def holdout_mask(
     return aside
 
 
-def fold_numbers(
-    groups: Indices, strata: Indices, folds: int, seed: int, purpose: str = "folds"
-) -> Indices:
+def fold_numbers(groups: Indices, strata: Indices, folds: int, seed: int) -> Indices:
     """For each row. Whole groups are dealt out, stratum by stratum; few groups give fewer folds."""
     _, first_rows, group_of_row, sizes = np.unique(
         groups, return_index=True, return_inverse=True, return_counts=True
     )
     # Groups of like size are dealt one after another, which keeps the folds alike in size.
-    keys = seeded_order(seed, purpose, len(sizes)), -np.log2(sizes).astype(int), strata[first_rows]
+    keys = seeded_order(seed, "folds", len(sizes)), -np.log2(sizes).astype(int), strata[first_rows]
     numbers = np.empty(len(sizes), np.int64)
     numbers[np.lexsort(keys)] = np.arange(len(sizes)) % folds
     return numbers[group_of_row]

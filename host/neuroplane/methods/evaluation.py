@@ -16,10 +16,8 @@ def activations(
     return to_float(forward(network, weights, inputs, layer))
 
 
-def mean_squared_errors(
-    network: Network, weights: Words, rows: Words, shares: Floats | None = None
-) -> Floats:
+def mean_squared_errors(network: Network, weights: Words, rows: Words) -> Floats:
     outputs = forward(network, weights, rows[:, : network.sizes[0]])
     targets = to_float(rows[:, -network.sizes[-1] :])
     errors = (((to_float(each) - targets) ** 2).mean(axis=1) for each in outputs)
-    return np.array([np.average(each, weights=shares) for each in errors])
+    return np.array([each.mean() for each in errors])
