@@ -18,7 +18,7 @@ from neuroplane.output.pictures.scatter import Group, label_groups, shown_rows
 from neuroplane.output.pictures.views import groups_of
 from neuroplane_reference.formats import Floats, Indices
 
-from .widgets import rows_table
+from .rows import rows_table
 
 _LAYOUT = {
     "margin": {"t": 25, "r": 10, "b": 30, "l": 45},

@@ -11,7 +11,8 @@ from neuroplane.options import as_tuple
 from neuroplane.output.pictures.segments import segments_figure
 from neuroplane.wording import figure
 
-from .widgets import command_box, picture, rendered, rows_table, show
+from .rows import rows_table
+from .widgets import command_box, picture, rendered, show
 
 
 def limits_explorer(first: SegmentsResult) -> None:

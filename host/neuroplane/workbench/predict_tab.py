@@ -4,9 +4,10 @@ from nicegui import run, ui
 
 from neuroplane.errors import InputError
 
-from .results_tab import show_findings, show_pictures
+from .answer import show_answer
+from .rows import rows_table
 from .session import Session
-from .widgets import Banner, command_box, rows_table, upload
+from .widgets import Banner, upload
 
 
 class PredictTab:
@@ -40,7 +41,5 @@ class PredictTab:
         self._body.clear()
         if session.prediction and (result := session.prediction.result):
             with self._body:
-                show_findings(result)
                 rows_table(result.frames["points"], "predicted row", "predictions.csv")
-                command_box(result.command)
-                show_pictures(session.prediction.folder)
+                show_answer(result, session.prediction.folder)

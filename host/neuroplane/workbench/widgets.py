@@ -8,18 +8,13 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from matplotlib.figure import Figure
 from nicegui import ui
 
 from neuroplane.errors import NeuroplaneError
-from neuroplane.output.folder import csv_text
 from neuroplane.output.pictures.style import styled
-from neuroplane.wording import count
 
 from .guard import MAX_UPLOAD_BYTES
-
-_LISTED_ROWS, _LISTED_COLUMNS = 500, 40
 
 
 class Banner:
@@ -94,34 +89,6 @@ def show(image: Any, source: str) -> None:
 
 def download(label: str, path: Path, name: str | None = None) -> None:
     button(label, lambda: ui.download.content(path.read_bytes(), name or path.name))
-
-
-def rows_table(rows: pd.DataFrame, noun: str, file_name: str) -> None:
-    """Lists the first rows, and offers them all for download."""
-    with ui.row().classes("items-center"):
-        ui.label(count(len(rows), noun)).classes("font-medium row-count")
-        if len(rows):
-            button("Export these rows", lambda: ui.download.content(csv_text(rows), file_name))
-    if len(rows):
-        shown = rows.iloc[:_LISTED_ROWS, :_LISTED_COLUMNS].map(
-            lambda cell: f"{cell:.6g}" if isinstance(cell, float) else str(cell)
-        )
-        ui.table(
-            columns=[
-                {"name": f"c{n}", "field": f"c{n}", "label": name, "align": "left"}
-                for n, name in enumerate(shown)
-            ],
-            rows=[
-                {f"c{n}": cell for n, cell in enumerate(row)} for row in shown.to_numpy().tolist()
-            ],
-            row_key="c0",
-            pagination=10,
-        ).props("dense flat bordered").classes("w-full")
-        if shown.shape != rows.shape:
-            ui.label(
-                f"Listed: the first {count(len(shown), 'row')} and "
-                f"{count(shown.shape[1], 'column')}. The export has them all."
-            ).classes("text-gray-600")
 
 
 def command_box(command: str) -> None:

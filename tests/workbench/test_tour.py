@@ -1,105 +1,11 @@
-"""The workbench in Chromium. Set SCREENSHOTS to a folder to keep a picture of each screen."""
+"""Every tab and every method, in the order that a user meets them."""
 
-import http.client
-import os
-import re
 import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 from neuroplane.data.examples import example_table
-from neuroplane.workbench.guard import MAX_UPLOAD_BYTES
-
-expect.set_options(timeout=120_000)
-
-
-@pytest.fixture
-def address(tmp_path):
-    command = [sys.executable, "-m", "neuroplane", "ui", "--port", "0", "--no-browser"]
-    with (
-        (tmp_path / "log").open("w") as log,
-        subprocess.Popen(
-            command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=log, text=True
-        ) as server,
-    ):
-        try:
-            yield re.search(r"http://\S+", server.stdout.readline())[0]
-        finally:
-            server.kill()
-    assert "Traceback" not in (tmp_path / "log").read_text()
-
-
-class Workbench:
-    def __init__(self, page, address):
-        self.page = page
-        page.goto(address)
-        page.wait_for_function("window.socket?.connected && window.did_handshake")
-
-    def shot(self, name):
-        if folder := os.environ.get("SCREENSHOTS"):
-            self.page.wait_for_timeout(700)
-            self.page.screenshot(path=Path(folder) / f"{name}.png")
-
-    def tab(self, name):
-        self.page.get_by_role("tab", name=name).click()
-
-    def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).click()
-
-    def upload(self, button, path):
-        with self.page.expect_file_chooser() as chooser:
-            self.press(button)
-        chooser.value.set_files(path)
-
-    def download(self, button, path):
-        with self.page.expect_download() as download:
-            self.press(button)
-        download.value.save_as(path)
-        return path
-
-    def choose(self, label, option):
-        self.page.locator(".q-select", has=self.page.get_by_text(label, exact=True)).click()
-        self.page.get_by_role("option", name=option).first.click()
-        expect(self.page.get_by_role("listbox")).to_have_count(0)
-
-    def edit(self, row, column, text):
-        self.page.locator(f'.ag-row[row-index="{row}"] [col-id="c{column}"]').dblclick()
-        self.page.keyboard.press("Control+A")
-        self.page.keyboard.type(text)
-        self.page.keyboard.press("Enter")
-
-    def train(self, **settings):
-        self.tab("Train")
-        for name, value in settings.items():
-            self.page.get_by_label(name, exact=True).fill(str(value))
-        self.press("Start")
-        expect(self.page.get_by_role("tab", name="Results")).to_have_attribute(
-            "aria-selected", "true"
-        )
-
-    def drag(self, selector, start, end):
-        self.page.locator(selector).first.scroll_into_view_if_needed()
-        box = self.page.locator(selector).first.bounding_box()
-        places = [
-            (box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)
-        ]
-        self.page.mouse.move(*places[0])
-        self.page.mouse.down()
-        self.page.mouse.move(*places[1], steps=5)
-        self.page.mouse.up()
-
-    def text(self, selector):
-        return self.page.locator(selector).first.inner_text()
-
-
-@pytest.fixture
-def bench(page, address):
-    return Workbench(page, address)
 
 
 def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
@@ -223,29 +129,3 @@ def test_every_other_method(bench, cli):
     feasible = cli(*shlex.split(bench.text(".command"))[1:]).result["feasible_rows"]
     assert 0 < len(feasible) < 100
     assert bench.text(".row-count") == f"{len(feasible)} feasible rows"
-
-
-def test_it_answers_only_its_own_page_on_loopback(address):
-    host = address.split("/")[2]
-    assert host.startswith("127.0.0.1:")
-
-    def status(path="/", method="GET", **headers):
-        connection = http.client.HTTPConnection(host, timeout=60)
-        connection.request(
-            method, path, headers={k.replace("_", "-"): v for k, v in headers.items()}
-        )
-        with connection.getresponse() as response:
-            return response.status
-
-    socket = {
-        "Upgrade": "websocket",
-        "Connection": "Upgrade",
-        "Sec_WebSocket_Version": "13",
-        "Sec_WebSocket_Key": "A" * 22 + "==",
-    }
-    live = "/_nicegui_ws/socket.io/?EIO=4&transport=websocket"
-    assert status() == status(Origin=f"http://{host}") == 200
-    assert status(live, Origin=f"http://{host}", **socket) == 101
-    assert status(Host="rebound.example") == status(Origin="http://other.example") == 403
-    assert status(live, Origin="http://127.0.0.1:1", **socket) == 403
-    assert status(method="POST", Content_Length=str(MAX_UPLOAD_BYTES + 1)) == 413

@@ -1,0 +1,96 @@
+"""The workbench in Chromium. Set SCREENSHOTS to a folder to keep a picture of each screen."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+expect.set_options(timeout=120_000)
+
+
+@pytest.fixture
+def address(tmp_path):
+    command = [sys.executable, "-m", "neuroplane", "ui", "--port", "0", "--no-browser"]
+    with (
+        (tmp_path / "log").open("w") as log,
+        subprocess.Popen(
+            command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=log, text=True
+        ) as server,
+    ):
+        try:
+            yield re.search(r"http://\S+", server.stdout.readline())[0]
+        finally:
+            server.kill()
+    assert "Traceback" not in (tmp_path / "log").read_text()
+
+
+class Workbench:
+    def __init__(self, page, address):
+        self.page = page
+        page.goto(address)
+        page.wait_for_function("window.socket?.connected && window.did_handshake")
+
+    def shot(self, name):
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.wait_for_timeout(700)
+            self.page.screenshot(path=Path(folder) / f"{name}.png")
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def upload(self, button, path):
+        with self.page.expect_file_chooser() as chooser:
+            self.press(button)
+        chooser.value.set_files(path)
+
+    def download(self, button, path):
+        with self.page.expect_download() as download:
+            self.press(button)
+        download.value.save_as(path)
+        return path
+
+    def choose(self, label, option):
+        self.page.locator(".q-select", has=self.page.get_by_text(label, exact=True)).click()
+        self.page.get_by_role("option", name=option).first.click()
+        expect(self.page.get_by_role("listbox")).to_have_count(0)
+
+    def edit(self, row, column, text):
+        self.page.locator(f'.ag-row[row-index="{row}"] [col-id="c{column}"]').dblclick()
+        self.page.keyboard.press("Control+A")
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Enter")
+
+    def train(self, **settings):
+        self.tab("Train")
+        for name, value in settings.items():
+            self.page.get_by_label(name, exact=True).fill(str(value))
+        self.press("Start")
+        expect(self.page.get_by_role("tab", name="Results")).to_have_attribute(
+            "aria-selected", "true"
+        )
+
+    def drag(self, selector, start, end):
+        self.page.locator(selector).first.scroll_into_view_if_needed()
+        box = self.page.locator(selector).first.bounding_box()
+        places = [
+            (box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)
+        ]
+        self.page.mouse.move(*places[0])
+        self.page.mouse.down()
+        self.page.mouse.move(*places[1], steps=5)
+        self.page.mouse.up()
+
+    def text(self, selector):
+        return self.page.locator(selector).first.inner_text()
+
+
+@pytest.fixture
+def bench(page, address):
+    return Workbench(page, address)
