@@ -29,10 +29,10 @@ def test_the_table_that_is_shown_trains_and_its_command_gives_the_same(cli, edit
     shown = session.draft.table()
     assert shown.features["+gain"].min() >= 1000 and "side=-ve" in shown.features
 
-    session.method, session.typed["train"] = "train", {"epochs": "3", "hidden": "4"}
-    session.start()
-    session.run.join()
-    result = session.run.result
+    session.runs.method, session.runs.typed["train"] = "train", {"epochs": "3", "hidden": "4"}
+    session.runs.start(session.draft)
+    session.runs.run.join()
+    result = session.runs.run.result
     pd.testing.assert_frame_equal(result.table.features, shown.features)
     assert set(result.frames["points"]["kind"]) <= {"1", "2", "3"}
     again = cli(*shlex.split(result.command)[1:]).result

@@ -18,7 +18,7 @@ class ResultsTab:
 
     def refresh(self) -> None:
         self._body.clear()
-        latest = self._session.finished
+        latest = self._session.runs.finished
         with self._body:
             if latest is None or (result := latest.result) is None:
                 ui.label("Nothing yet. Start a run under Train.").classes("text-gray-600")

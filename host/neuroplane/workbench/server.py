@@ -28,7 +28,7 @@ def serve(port: int, open_browser: bool) -> None:
     # One session for all tabs, so that reloading the page loses nothing.
     session = Session()
     ui.page("/", reconnect_timeout=30)(lambda: build_page(session))
-    app.on_shutdown(session.close)
+    app.on_shutdown(session.runs.stop)
     site = FastAPI(openapi_url=None)
     ui.run_with(site, title="Neuroplane", show_welcome_message=False)
 

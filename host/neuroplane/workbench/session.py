@@ -4,31 +4,24 @@ import re
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from neuroplane.data.options import ReadOptions
 from neuroplane.data.tables import Columns
 from neuroplane.errors import InputError
-from neuroplane.methods.catalogue import METHODS
 from neuroplane.methods.predict.settings import PredictSettings
 from neuroplane.methods.storage import Model
 from neuroplane.output.folder import fresh_folder
 
 from .draft import Draft
-from .form import filled_in
 from .run import Run
+from .runs import Runs
 
 
 class Session:
     def __init__(self) -> None:
         self.draft: Draft | None = None
         self.source: str | None = None
-        self.method, self.device = "view", "cpu"
-        self.typed: dict[str, dict[str, Any]] = {method: {} for method in METHODS}
-        """What each method's form holds."""
-        self.run: Run | None = None
-        self.finished: Run | None = None
-        """The latest run that finished."""
+        self.runs = Runs(self.new_folder, self.use_model)
         self.model: Path | None = None
         self.model_title = ""
         self.prediction: Run | None = None
@@ -60,39 +53,14 @@ class Session:
 
     def load_model(self, path: Path) -> None:
         Model.load(path)
-        self.model, self.model_title, self.prediction = path, f"{path.name}, as loaded", None
+        self.use_model(path, f"{path.name}, as loaded")
 
-    def keep(self, run: Run) -> None:
-        """A finished run's model becomes the one that predicts."""
-        assert run.result is not None
-        self.finished = run
-        if run.result.model is not None:
-            self.model, self.prediction = run.folder.path / "model.npz", None
-            self.model_title = (
-                f"from `{run.result.method.command}` on {run.result.table.columns.title}"
-            )
-
-    def start(self) -> None:
-        if self.run is not None and self.run.active:
-            raise InputError("a run is under way; stop it first")
-        if self.draft is None:
-            raise InputError("open a table first")
-        method, typed = METHODS[self.method], self.typed[self.method]
-        settings, table = filled_in(method.settings, typed), self.draft.table(typed.get("task"))
-        labelled = "label" in method.roles and table.label is not None
-        if "targets" in method.roles and table.targets.empty and not labelled:
-            raise InputError("this method needs a column with the role target; set one under Data")
-        folder = self.new_folder(self.method)
-        table = self.draft.with_source(table, folder)
-        self.run = Run(table, settings, self.device, folder / "results")
+    def use_model(self, path: Path, title: str) -> None:
+        self.model, self.model_title, self.prediction = path, title, None
 
     def predict(self, table: Path) -> Run:
         if self.model is None:
             raise InputError("train a model first, or load one")
         settings = PredictSettings(self.model)
-        self.prediction = Run(table, settings, self.device, self.new_folder("predict"))
+        self.prediction = Run(table, settings, self.runs.device, self.new_folder("predict"))
         return self.prediction
-
-    def close(self) -> None:
-        if self.run is not None:
-            self.run.stop()

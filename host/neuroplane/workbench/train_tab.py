@@ -28,17 +28,17 @@ class TrainTab:
         self._session, self._banner, self._finished = session, banner, finished
         self._drawn: Progress | None = None
         self._errors: dict[float, float] = {}
-        self._followed = None if session.run is session.finished else session.run
+        self._followed = None if session.runs.run is session.runs.finished else session.runs.run
         with ui.row().classes("w-full no-wrap items-start"):
             with ui.column().classes("w-96 shrink-0 gap-2"):
                 ui.select(_OFFERED, label="Method", on_change=self.refresh).bind_value(
-                    session, "method"
+                    session.runs, "method"
                 ).props("dense outlined").classes("w-full")
                 devices = dict.fromkeys(
-                    ["cpu", "sim", *(port.name for port in likely_ports()), session.device]
+                    ["cpu", "sim", *(port.name for port in likely_ports()), session.runs.device]
                 )
                 ui.select(list(devices), label="Device", new_value_mode="add-unique").bind_value(
-                    session, "device"
+                    session.runs, "device"
                 ).props("dense outlined").classes("w-full")
                 with ui.row():
                     self._start = button("Start", banner.guarding(self._begin), main=True)
@@ -58,7 +58,7 @@ class TrainTab:
         if not hasattr(self, "_form"):
             return
         self._form.clear()
-        method = METHODS[self._session.method]
+        method = METHODS[self._session.runs.method]
         options = [
             option for option in options_of(method.settings) if option.name not in _ELSEWHERE
         ]
@@ -66,7 +66,7 @@ class TrainTab:
         options += [o for o in options_of(Roles) if o.name == "task" and o.name in method.roles]
         with self._form:
             add_fields(
-                options, self._session.typed[method.command], {"target_class": self._classes()}
+                options, self._session.runs.typed[method.command], {"target_class": self._classes()}
             )
 
     def _classes(self) -> list[str]:
@@ -76,12 +76,12 @@ class TrainTab:
         return sorted(draft.columns()[labelled[0]].categories)[:1000]
 
     def _begin(self) -> None:
-        self._session.start()
-        self._followed = self._session.run
+        self._session.runs.start(self._session.draft)
+        self._followed = self._session.runs.run
         self._follow()
 
     def _end(self) -> None:
-        self._session.close()
+        self._session.runs.stop()
         self._follow()
 
     def _status_text(self, current: Run | None) -> str:
@@ -94,13 +94,13 @@ class TrainTab:
         if current.progress is None:
             return "Preparing…" + (
                 " The simulator compiles on first use."
-                if self._session.device.startswith("sim")
+                if self._session.runs.device.startswith("sim")
                 else ""
             )
         return f"Training: {current.samples_per_second:,.0f} samples a second"
 
     def _follow(self) -> None:
-        current = self._session.run
+        current = self._session.runs.run
         active = current is not None and current.active
         self._start.set_enabled(not active)
         self._stop.set_enabled(active)
@@ -111,11 +111,11 @@ class TrainTab:
             self._followed = None
             self._banner.show(current.error)
             if current.result:
-                self._session.keep(current)
+                self._session.runs.keep(current)
                 self._finished()
 
     async def _draw(self) -> None:
-        current = self._session.run
+        current = self._session.runs.run
         progress = current.progress if current else None
         if progress is None or progress is self._drawn:
             return
