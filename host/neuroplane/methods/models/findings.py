@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from neuroplane.wording import count, figure, listing, shortened
+from neuroplane.wording import abbreviated, count, figure, listing
 
 from .estimators import NetworkModel
 from .scores import ClassScores, Scores
@@ -24,8 +24,8 @@ def recalls(scores: ClassScores) -> str:
     counts = scores.confusion
     worst_first = sorted(scores.recalls, key=lambda name: scores.recalls[name].value)
     found = [
-        f"{shortened(name)} {counts.loc[name, name]:,} of {counts.loc[name].sum():,}"
-        for name in worst_first
+        f"{short} {counts.loc[name, name]:,} of {counts.loc[name].sum():,}"
+        for name, short in zip(worst_first, abbreviated(worst_first), strict=True)
     ]
     return f"Found, worst first: {listing(found, _MOST_CLASSES)}."
 
@@ -60,9 +60,9 @@ def networks_saved(model: NetworkModel) -> Iterator[str]:
     yield f"The model is {networks} of {'-'.join(map(str, model.sizes_))}, after {passes}."
     output = model.outputs_[0]
     if output.class_weights is not None:
-        rare = np.asarray(output.classes)[output.class_weights > 1]
+        rare = abbreviated(np.asarray(output.classes)[output.class_weights > 1].tolist())
         yield (
-            f"Weighted up as rare: {listing([*map(shortened, rare)], _MOST_CLASSES)}. Predictions "
+            f"Weighted up as rare: {listing(rare, _MOST_CLASSES)}. Predictions "
             "keep that weight; probabilities are at the real frequencies."
         )
 
