@@ -114,6 +114,10 @@ class Option:
     positional: bool = False
     name: str = ""
     default: Any = None
+    label: str = ""
+    """In a form, if it is not the flag's words."""
+    unset: str = "automatic"
+    """What a form shows for a default of None."""
 
     @property
     def description(self) -> str:
@@ -143,7 +147,8 @@ def options_of(declared: Any) -> list[Option]:
             note,
             name=field.name,
             default=field.default,
-            flag=note.flag or field.name.replace("_", "-"),
+            flag=(flag := note.flag or field.name.replace("_", "-")),
+            label=note.label or flag.replace("-", " ").capitalize(),
         )
         for field in sorted(fields(declared), key=lambda field: bool(field.kw_only))
         for note in get_args(field.type)

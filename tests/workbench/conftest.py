@@ -57,9 +57,27 @@ class Workbench:
         return path
 
     def choose(self, label, option):
-        self.page.locator(".q-select", has=self.page.get_by_text(label, exact=True)).click()
+        """`label` is that of a list, or the flag of its option."""
+        labelled = self.page.locator(".q-select", has=self.page.get_by_text(label, exact=True))
+        labelled.or_(self.page.locator(f'[class~="option-{label}"]')).locator(
+            ".q-field__control"
+        ).first.click()
         self.page.get_by_role("option", name=option).first.click()
         expect(self.page.get_by_role("listbox")).to_have_count(0)
+
+    def fill(self, flag, value):
+        self.page.locator(f".option-{flag.replace('_', '-')} input").fill(str(value))
+
+    def open(self, path):
+        self.upload("Open a file", path)
+        expect(self.page.locator(".summary")).to_contain_text(Path(path).suffix)
+
+    def example(self, name):
+        self.choose("or an example", name)
+        expect(self.page.locator(".summary")).to_contain_text(name)
+
+    def role(self, column, role):
+        self.choose(column, role)
 
     def edit(self, row, column, text):
         self.page.locator(f'.ag-row[row-index="{row}"] [col-id="c{column}"]').dblclick()
@@ -70,7 +88,7 @@ class Workbench:
     def train(self, **settings):
         self.tab("Train")
         for name, value in settings.items():
-            self.page.get_by_label(name, exact=True).fill(str(value))
+            self.fill(name, value)
         self.press("Start")
         expect(self.page.get_by_role("tab", name="Results")).to_have_attribute(
             "aria-selected", "true"

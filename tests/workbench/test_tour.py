@@ -65,7 +65,7 @@ def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
     assert bench.text(".digest") == digest
 
     bench.tab("Train")
-    page.get_by_label("epochs", exact=True).fill("1000000")
+    bench.fill("epochs", 1000000)
     bench.press("Start")
     expect(page.locator(".status")).to_contain_text("samples a second")
     frame = page.locator(".live").get_attribute("src")
@@ -111,7 +111,7 @@ def test_every_other_method(bench, cli):
         bench.shot(method.lower())
 
     bench.tab("Data")
-    bench.choose("or an example", "disk-drive")
+    bench.example("disk-drive")
     expect(page.locator(".summary")).to_contain_text("100 rows")
     bench.tab("Train")
     bench.choose("Method", "Circle segments")
@@ -119,7 +119,7 @@ def test_every_other_method(bench, cli):
     expect(page.locator(".error")).to_contain_text("needs a column with the role target")
     bench.tab("Data")
     for column, features in (("settling_time", 4), ("overshoot", 3)):
-        bench.choose(column, "target")
+        bench.role(column, "target")
         expect(page.locator(".summary")).to_contain_text(f"{features} features")
     bench.train()
     expect(page.locator(".row-count")).to_have_text("100 feasible rows")

@@ -13,9 +13,13 @@ _COLUMN, _COLUMNS = Text("COL"), Text("COL[,COL]", repeated=True)
 class ReadOptions:
     """Whatever is not given, the file's cells decide."""
 
-    transpose: Annotated[bool, Option("each column of the file is a sample")] = False
+    transpose: Annotated[
+        bool, Option("each column of the file is a sample", label="Samples are in columns")
+    ] = False
     header: Annotated[bool | None, Option("the first row names the columns")] = None
-    decimal: Annotated[str | None, Option("the decimal mark", Choice(".", ","))] = None
+    decimal: Annotated[
+        str | None, Option("the decimal mark", Choice(".", ","), label="Decimal mark")
+    ] = None
     encoding: Annotated[str | None, Option("such as cp1250", Text("NAME"))] = None
     sheet: Annotated[str | None, Option("of a workbook with several", Text("NAME"))] = None
 

@@ -1,6 +1,7 @@
 """The table that is being edited, and the roles of its columns."""
 
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from neuroplane.output.folder import csv_text, file_stem
 AUTOMATIC = "automatic"
 ROLES = (AUTOMATIC, "feature", "label", "target", "specimen", "ignored")
 _SINGLE = ("label", "specimen")
+_REVISIONS = count(1)
 
 
 class Draft:
@@ -21,7 +23,7 @@ class Draft:
         self._read, self.title = columns, columns.title
         self.names = list(columns.names)
         self.cells = columns.layout.body.cells.copy()
-        self.edited = False
+        self.edited, self.revision = False, next(_REVISIONS)
         self.roles = dict.fromkeys(self.names, AUTOMATIC)
         if label := columns.default_label():
             self.roles[label] = "label"
@@ -34,18 +36,21 @@ class Draft:
         for other in self.with_role(role) if role in _SINGLE else ():
             self.roles[other] = AUTOMATIC
         self.roles[name] = role
+        self.revision = next(_REVISIONS)
 
     def with_role(self, role: str) -> list[str]:
         return [name for name, given in self.roles.items() if given == role]
 
     def edit(self, row: int, column: int, text: str) -> None:
         self.cells[row, column], self.edited = text.strip(), True
+        self.revision = next(_REVISIONS)
 
     def add_row(self) -> None:
         self.cells = np.vstack([self.cells, np.zeros((1, len(self.names)), TEXT)])
 
     def delete_rows(self, rows: list[int]) -> None:
         self.cells, self.edited = np.delete(self.cells, rows, axis=0), True
+        self.revision = next(_REVISIONS)
 
     def frame(self) -> pd.DataFrame:
         """Without the rows that were added and never filled in, as a reader would skip them."""

@@ -15,6 +15,7 @@ from neuroplane.errors import NeuroplaneError
 from neuroplane.output.pictures.style import styled
 
 from .guard import MAX_UPLOAD_BYTES
+from .language import on_page
 
 
 class Banner:
@@ -25,7 +26,7 @@ class Banner:
         self._label.props("role=alert").set_visibility(False)
 
     def show(self, message: str | None) -> None:
-        self._label.set_text(message or "")
+        self._label.set_text(on_page(message or ""))
         self._label.set_visibility(bool(message))
 
     def guarding(self, action: Callable[..., Any]) -> Callable[..., Awaitable[None]]:

@@ -15,7 +15,7 @@ class FactorsSettings(Training):
     ] = None
     hidden: Annotated[
         tuple[int, ...],
-        Option("0 is the NNSOM paper's method", LAYERS),
+        Option("0 is the NNSOM paper's method", LAYERS, label="Hidden layers"),
     ] = (16,)
     _: KW_ONLY
     rate: Rate = None

@@ -28,12 +28,16 @@ class MapParameters(Training):
     toroidal: Annotated[bool, Option("join opposite edges")] = False
     neighbourhood: Annotated[str, Option("how the pull falls with distance", _SHAPE)] = "gaussian"
     radius: Annotated[Any, Option("default: as far down as order allows", _RADII)] = None
-    init: Annotated[Any, Option("the first codebook", _INIT)] = "pca"
-    reduce: Annotated[Any, Option("project the rows first", _REDUCE)] = None
+    init: Annotated[Any, Option("the first codebook", _INIT, label="Start from")] = "pca"
+    reduce: Annotated[
+        Any, Option("project the rows first", _REDUCE, label="Project first", unset="no")
+    ] = None
     clusters: Annotated[int | None, Option("default: the groups that the rows show", Number(1))] = (
         None
     )
-    rate: Annotated[float, Option("at the start", Number(1e-4, 0.5, "RATE"))] = 0.4
+    rate: Annotated[
+        float, Option("at the start", Number(1e-4, 0.5, "RATE"), label="Learning rate")
+    ] = 0.4
 
 
 @dataclass(eq=False, kw_only=True)

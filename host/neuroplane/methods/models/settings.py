@@ -7,7 +7,10 @@ from typing import Annotated
 from neuroplane.methods.settings import LAYERS, Training
 from neuroplane.options import Choice, Number, Option
 
-Rate = Annotated[float | None, Option("default: from the network", Number(1e-4, 1.9, "RATE"))]
+Rate = Annotated[
+    float | None,
+    Option("default: from the network", Number(1e-4, 1.9, "RATE"), label="Learning rate"),
+]
 Folds = Annotated[
     int | None, Option("each is left out by some networks, and tests them", Number(1, 256))
 ]
@@ -15,9 +18,10 @@ Folds = Annotated[
 
 @dataclass(eq=False)
 class NetworkParameters(Training):
-    hidden: Annotated[tuple[int, ...] | None, Option("default: from the table's size", LAYERS)] = (
-        None
-    )
+    hidden: Annotated[
+        tuple[int, ...] | None,
+        Option("default: from the table's size", LAYERS, label="Hidden layers"),
+    ] = None
     _: KW_ONLY
     activation: Annotated[
         str | None, Option("default: relu, or tanh with drs", Choice("tanh", "logistic", "relu"))
@@ -30,7 +34,7 @@ class NetworkParameters(Training):
     folds: Folds = None
     max_error: Annotated[
         float | None,
-        Option("stop at this error", Number(0, inf, "MSE")),
+        Option("stop at this error", Number(0, inf, "MSE"), label="Error to stop at", unset="none"),
     ] = None
 
 

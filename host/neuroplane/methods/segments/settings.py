@@ -16,10 +16,15 @@ _COLUMN, _COLUMNS = Text("COL"), Text("COL[,COL]", repeated=True)
 class SegmentsSettings(UsesModel):
     where: Annotated[Sequence[str], Option("a limit; repeat for more", _LIMITS)] = ()
     model: Annotated[str | Path | None, Option("search it over the factors", Text("MODEL"))] = None
-    maximise: Annotated[str | None, Option("find its highest within the limits", _COLUMN)] = None
-    minimise: Annotated[str | None, Option("find its lowest within the limits", _COLUMN)] = None
+    maximise: Annotated[
+        str | None, Option("find its highest within the limits", _COLUMN, unset="none")
+    ] = None
+    minimise: Annotated[
+        str | None, Option("find its lowest within the limits", _COLUMN, unset="none")
+    ] = None
     continuous: Annotated[
-        Sequence[str], Option("whole in the file, but free to take fractions", _COLUMNS)
+        Sequence[str],
+        Option("whole in the file, but free to take fractions", _COLUMNS, unset="none"),
     ] = ()
     extrapolate: Annotated[bool, Option("also try settings far from the file's rows")] = False
     sort: Annotated[str | None, Option("default: the goal, or the first response", _COLUMN)] = None

@@ -12,15 +12,21 @@ CRITERION = Choice(*CRITERIA, "all")
 
 @dataclass(eq=False, kw_only=True)
 class ViewSearch(Training):
-    hidden: Annotated[tuple[int, ...], Option("layers on each side of the bottleneck", LAYERS)] = (
+    hidden: Annotated[
+        tuple[int, ...],
+        Option("layers on each side of the bottleneck", LAYERS, label="Hidden layers"),
+    ] = (
         16,
         8,
     )
-    rate: Annotated[float | None, Option("default: from the columns", Number(1e-4, 1, "RATE"))] = (
-        None
-    )
+    rate: Annotated[
+        float | None,
+        Option("default: from the columns", Number(1e-4, 1, "RATE"), label="Learning rate"),
+    ] = None
     restarts: Restarts = None
-    holdout: Annotated[float, Option("rows that are kept for the verdict", FRACTION)] = 0.25
+    holdout: Annotated[
+        float, Option("rows that are kept for the verdict", FRACTION, label="Share held out")
+    ] = 0.25
     coordinates: Annotated[
         str, Option("the bottleneck before tanh, or after it", Choice("sums", "outputs"))
     ] = "sums"
@@ -32,4 +38,6 @@ class ViewSettings(ViewSearch):
         str | None,
         Option("default: classes, or reconstruct without labels", CRITERION),
     ] = None
-    target_class: Annotated[Any, Option("judge it against the rest", Text("NAME"), "class")] = None
+    target_class: Annotated[
+        Any, Option("judge it against the rest", Text("NAME"), "class", unset="every class")
+    ] = None
