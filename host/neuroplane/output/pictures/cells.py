@@ -17,7 +17,7 @@ _VECTOR_CELLS = 900
 _ARC_POINTS = 14
 
 
-def _outline(grid: Grid) -> Floats:
+def cell_outline(grid: Grid) -> Floats:
     sides, radius = (6, 3**-0.5) if grid.hexagonal else (4, 2**-0.5)
     angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
     return radius * np.column_stack([np.cos(angles), np.sin(angles)])
@@ -32,7 +32,7 @@ def cell_size(grid: Grid, longest: float) -> tuple[float, float]:
 
 def draw_cells(ax: Axes, grid: Grid, ticks: bool = True, **appearance: Any) -> PolyCollection:
     cells = PolyCollection(
-        list(grid.coordinates[:, None] + _outline(grid)),
+        list(grid.coordinates[:, None] + cell_outline(grid)),
         rasterized=grid.units > _VECTOR_CELLS or not ticks,
         **{"edgecolors": "face", "linewidths": 0.3, **appearance},
     )
@@ -60,17 +60,29 @@ def draw_values(ax: Axes, grid: Grid, values: np.ndarray, colours: str, ticks: b
     bar.ax.tick_params(labelsize=8, length=2)
 
 
-def draw_borders(ax: Axes, grid: Grid, clusters: Indices, colour: str = INK) -> None:
+def cluster_middles(grid: Grid, clusters: Indices) -> dict[int, Floats]:
+    """Where to number each of the largest clusters: its unit nearest to its centre."""
+    middles = {}
+    for cluster in np.unique(clusters)[:60].tolist():
+        places = grid.coordinates[clusters.ravel() == cluster]
+        middles[cluster] = places[np.hypot(*(places - places.mean(axis=0)).T).argmin()]
+    return middles
+
+
+def borders(grid: Grid, clusters: Indices) -> list[Floats]:
+    """The two ends of each side that parts two clusters."""
     first, second = grid.edges
     ends = grid.coordinates[first], grid.coordinates[second]
     step = ends[1] - ends[0]
     drawn = (clusters.ravel()[first] != clusters.ravel()[second]) & (np.hypot(*step.T) < 1.01)
     along = step[drawn, ::-1] * [1, -1] * (3**-0.5 if grid.hexagonal else 1) / 2
     middle = (ends[0] + ends[1])[drawn] / 2
-    sides = np.stack([middle - along, middle + along], axis=1)
-    ax.add_collection(
-        LineCollection(list(sides), colors=colour, linewidths=1.4, capstyle="round"), autolim=False
-    )
+    return list(np.stack([middle - along, middle + along], axis=1))
+
+
+def draw_borders(ax: Axes, grid: Grid, clusters: Indices, colour: str = INK) -> None:
+    lines = LineCollection(borders(grid, clusters), colors=colour, linewidths=1.4, capstyle="round")
+    ax.add_collection(lines, autolim=False)
 
 
 def draw_pies(ax: Axes, grid: Grid, winners: Indices, groups: list[Group]) -> None:

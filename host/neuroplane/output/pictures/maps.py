@@ -12,7 +12,15 @@ from neuroplane.data.principal import principal_axes
 from neuroplane.methods.maps.estimator import SelfOrganizingMap
 from neuroplane_reference.formats import Indices, Words, to_float
 
-from .cells import cell_size, draw_borders, draw_cells, draw_majorities, draw_pies, draw_values
+from .cells import (
+    cell_size,
+    cluster_middles,
+    draw_borders,
+    draw_cells,
+    draw_majorities,
+    draw_pies,
+    draw_values,
+)
 from .scatter import Group, add_legend, draw_points, frame, legend_width, mark, shown_rows
 from .style import COLOURS, INK, bare, given_or_current, panels, text
 
@@ -24,9 +32,7 @@ def _draw_clusters(model: SelfOrganizingMap, ax: Axes) -> None:
     grid, clusters = model.grid_, model.clusters_.ravel()
     draw_cells(ax, grid, facecolors=colormaps["Set3"]((clusters - 1) % 12))
     draw_borders(ax, grid, clusters)
-    for cluster in np.unique(clusters)[:60]:
-        places = grid.coordinates[clusters == cluster]
-        x, y = places[np.hypot(*(places - places.mean(axis=0)).T).argmin()]
+    for cluster, (x, y) in cluster_middles(grid, clusters).items():
         ax.text(x, y, str(cluster), ha="center", va="center", fontsize=12)
     ax.set_title("Clusters of units")
 
