@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from neuroplane import stopping
 from neuroplane.cache import cache_folder
 from neuroplane.errors import DeviceError, InputError
 from neuroplane_sim.trace import DEFAULT_CYCLES, Trace
@@ -74,7 +75,11 @@ def start_simulator(
 
     try:
         program = simulator_program(
-            geometry or DEFAULT_GEOMETRY, cache_folder("simulators"), sdram_clock_hz, bool(trace)
+            geometry or DEFAULT_GEOMETRY,
+            cache_folder("simulators"),
+            sdram_clock_hz,
+            bool(trace),
+            stopping.check,
         )
     except SimulatorError as error:
         raise DeviceError(str(error)) from error

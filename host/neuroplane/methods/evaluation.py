@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from neuroplane import stopping
 from neuroplane.devices.cpu import WIDTH, forward, nearest_units
 from neuroplane_reference.formats import Floats, Words, to_float
 from neuroplane_reference.jobs import Network
@@ -13,6 +14,7 @@ def activations(
     network: Network, weights: Words, inputs: Words, layer: int | None = None
 ) -> Floats:
     """Of `layer` (the last by default), shaped (restarts, rows, neurons)."""
+    stopping.check()
     return to_float(forward(network, weights, inputs, layer))
 
 

@@ -3,17 +3,19 @@
 import hashlib
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from neuroplane import stopping
 from neuroplane.data.classes import Classes
 from neuroplane.devices import Device
 from neuroplane_reference.formats import MAX_STAGES, WORD_MAX, Floats, Words
 from neuroplane_reference.jobs import Job, MapJob
 
-from .progress import CALLBACK, Progress
+from .progress import CALLBACK, Progress, share_at
 
 _REPORT_SECONDS = 0.15
 _FEWEST_STEPS = 8
@@ -70,8 +72,10 @@ class Trainer:
         )
 
     def report(self, progress: Progress) -> None:
+        stopping.check()
         if self._callback is not None:
-            self._callback(progress)
+            share = share_at(progress.step / max(progress.last_step, 1))
+            self._callback(replace(progress, share=share))
 
     def checkpoints(
         self,

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from neuroplane import stopping
 from neuroplane.errors import InputError
 
 from .manifest import replace_run
@@ -61,7 +62,9 @@ class Folder:
         """Files that must outlive the command."""
 
     def picture(self, name: str, figure: "Figure") -> None:
+        stopping.check()
         figure.savefig(self.path / f"{name}.png", pil_kwargs={"compress_level": 3})
+        stopping.check()
         figure.savefig(self.path / f"{name}.svg", metadata={"Date": None})
         self.pictures.append(name)
 
@@ -76,6 +79,7 @@ class Folder:
         )
 
     def text(self, name: str, text: str) -> None:
+        stopping.check()
         (self.path / name).write_text(text, "utf-8", "backslashreplace", newline="\n")
 
 

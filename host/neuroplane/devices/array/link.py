@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import serial
 
+from neuroplane import stopping
 from neuroplane.errors import DeviceError
 from neuroplane_hdl import wire
 from neuroplane_hdl.wire import Command, ReplyStatus, Space
@@ -126,6 +127,7 @@ class Link:
         give_up, wait, failures = time.monotonic() + self._patience, self._first_wait, 0
         try:
             while time.monotonic() < give_up:
+                stopping.check()
                 frame = wire.request(number, command, address, count, payload)
                 expected = 2 * count if command == Command.READ else 0
                 on_the_wire = (len(frame) + expected) * _BITS_PER_BYTE / wire.BAUD

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
+from neuroplane import stopping
 from neuroplane.devices.base import Advance, Device, unwatched
 from neuroplane.devices.workers import LocalWorkers, Workers
 from neuroplane.errors import CapacityError
@@ -73,6 +74,7 @@ class CpuDevice(Device):
             _UPDATES_AT_A_TIME // (weights.shape[1] * layout.restarts) + 1, _MOST_STEPS_AT_A_TIME
         )
         for steps in pieces(job, start, stop, most):
+            stopping.check()
             self._each(kernels, rows, steps)
             advance(len(steps.stages))
         return np.concatenate([kernel.weights() for kernel in kernels])
@@ -85,9 +87,11 @@ class CpuDevice(Device):
             list(self._pool.map(lambda kernel: kernel.advance(rows, steps), kernels))
 
     def forward(self, network: Network, weights: Words, inputs: Words, layer: int) -> Words:
+        stopping.check()
         return np.asarray(forward(network, weights[None], inputs, layer, self._layout)[0])
 
     def winners(self, grid: Grid, codebook: Words, rows: Words) -> Indices:
+        stopping.check()
         return nearest_units(codebook, rows)[:, 0]
 
     def close(self) -> None:

@@ -20,6 +20,7 @@ from neuroplane.methods.estimator import Estimator, with_parameters
 from neuroplane.methods.models.cross_validation import strata
 from neuroplane.methods.models.estimators import NetworkClassifier, NetworkRegressor
 from neuroplane.methods.models.scores import ClassScores, NumberScores, Score
+from neuroplane.methods.progress import in_parts, part
 from neuroplane.methods.settings import LAYERS
 from neuroplane.methods.training import Trainer
 from neuroplane_reference.formats import Floats, quantise
@@ -71,13 +72,17 @@ class FactorMiner(Estimator, FactorsSettings):
         with self._trainer() as trainer, threadpool_limits(1, "blas"):
             evidence = Evidence(study)
             chosen = self._screened(study, evidence)
-            network = self._network(trainer, known, study, chosen, outcome.targets)
+            refits = self.folds if len(chosen) < len(self.factors_) else 0
+            with part(0, first := 0.8 / (1 + refits)):
+                network = self._network(trainer, known, study, chosen, outcome.targets)
             self.linear_ = len(network.model.sizes_) == 2
-            self.score_ = (
-                self._score(trainer, network, known, study) if self.enough_cases_ else None
-            )
+            with part(first, 0.8):
+                self.score_ = (
+                    self._score(trainer, network, known, study) if self.enough_cases_ else None
+                )
             self._rank(network, known, study, evidence, chosen)
-            self._map(trainer, network, values, known, study)
+            with part(0.8, 1):
+                self._map(trainer, network, values, known, study)
         self._keep(network, known)
         return self
 
@@ -161,7 +166,7 @@ class FactorMiner(Estimator, FactorsSettings):
         predicted = network.expected(network.model.held_out_)
         if len(network.features) < known.shape[1]:
             folds = fold_numbers(study.groups, strata(targets.to_frame()), self.folds, self.seed_)
-            for tested in (folds == fold for fold in np.unique(folds)):
+            for tested in (folds == fold for fold in in_parts(np.unique(folds))):
                 seen = study.part(~tested)
                 chosen = self._screened(seen, Evidence(seen))
                 inner = self._network(trainer, known[~tested], seen, chosen, targets[~tested])

@@ -11,6 +11,7 @@ from neuroplane.data.tables import Table
 from neuroplane.devices import Device
 from neuroplane.errors import CapacityError, InputError
 from neuroplane.methods.outliers.reasons import odd_rows_finding, ranked
+from neuroplane.methods.progress import part
 from neuroplane.methods.projections.estimator import Projection
 from neuroplane.methods.projections.neighbours import UNPROJECTED, Neighbours, neighbour_findings
 from neuroplane.methods.result import Result, numbered
@@ -149,8 +150,10 @@ def _replicate_findings(own: Mapped) -> list[str]:
 
 
 def run(table: Table, settings: SomSettings, device: Device) -> MapResult:
-    model = _estimator(settings, device).fit(table.features, groups=table.specimens)
-    maps = _maps(model, table, settings.compare)
+    with part(0, first := 0.6 if settings.reduce and settings.compare else 1):
+        model = _estimator(settings, device).fit(table.features, groups=table.specimens)
+    with part(first, 1):
+        maps = _maps(model, table, settings.compare)
     own, clusters = next(iter(maps.values())), []
     if model.clusters_.max() > 1:
         clusters = profiles(

@@ -17,6 +17,7 @@ from neuroplane.methods.outliers.isolation import bulk_words, isolated
 from neuroplane.methods.outliers.limits import independent, verdicts
 from neuroplane.methods.outliers.reasons import cell_reasons, judge, odd_rows_finding
 from neuroplane.methods.outliers.subspace import Subspace
+from neuroplane.methods.progress import part
 from neuroplane.methods.projections.estimator import Projection
 from neuroplane.methods.training import Trainer
 from neuroplane.options import Number, as_tuple
@@ -69,12 +70,14 @@ class SelfOrganizingMap(
         values = self._begin_fit(X)
         groups = independent(row_groups(values, groups))
         with self._trainer() as trainer:
-            good = self._prepare(trainer, values, groups)
+            with part(0, projecting := 0 if self.reduce is None else 0.4):
+                good = self._prepare(trainer, values, groups)
             judged = self._words(values)
             rows = np.clip(judged[good], 0, MAP_MAX)
             self.grid_, self.steps_ = self._checked_grid(rows), 0
             search = Search(trainer, rows, judged, self.grid_, self.neighbourhood, self.seed_)
-            self._train(search)
+            with part(projecting, 1):
+                self._train(search)
             self._keep(search)
         if self.clusters:
             cut = units_by_ward(self.grid_, self.words_, self.clusters)

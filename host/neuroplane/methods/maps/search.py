@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from neuroplane.data.splitting import subsample
+from neuroplane.methods.progress import in_parts, part
 from neuroplane.methods.training import Trainer
 from neuroplane_reference.formats import Words
 from neuroplane_reference.grid import Grid
@@ -71,15 +72,16 @@ class Search:
             plan = Plan.descent(rate, RATES_FOR_MANY_ROWS[0], self.grid, self.shape, 13)
             self.run(plan, codebook, steps)
             return
-        for shares in (
-            RATES_FOR_FEW_ROWS if len(self.rows) < 5 * self.grid.units else RATES_FOR_MANY_ROWS
-        ):
-            self.run(Plan.descent(rate, shares, self.grid, self.shape, 4), codebook, steps)
-        for attempt in range(_TOUCH_UPS):
-            radius = self.radius
-            self.run(Plan.touch_up(rate, radius, attempt), self.best, _TOUCH_UP_STEPS)
-            # A short try at a low radius leaves the map about as stiff as it was.
-            self.radius = max(self.radius, 0.93 * radius)
+        rates = RATES_FOR_FEW_ROWS if len(self.rows) < 5 * self.grid.units else RATES_FOR_MANY_ROWS
+        with part(0, 0.6):
+            for shares in in_parts(rates):
+                self.run(Plan.descent(rate, shares, self.grid, self.shape, 4), codebook, steps)
+        with part(0.6, 1):
+            for attempt in in_parts(range(_TOUCH_UPS)):
+                radius = self.radius
+                self.run(Plan.touch_up(rate, radius, attempt), self.best, _TOUCH_UP_STEPS)
+                # A short try at a low radius leaves the map about as stiff as it was.
+                self.radius = max(self.radius, 0.93 * radius)
 
     @property
     def history(self) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from neuroplane.data.splitting import fold_numbers, row_groups, subsample
 from neuroplane.devices import using
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
+from neuroplane.methods.progress import in_parts
 from neuroplane.methods.settings import LAYERS
 from neuroplane.methods.training import Trainer, falling_rates, saturation_notes
 from neuroplane.wording import count
@@ -273,7 +274,7 @@ class NetworkModel(Estimator, NetworkParameters):
         checkpoints = _CHECKPOINTS if self.max_error is None else _CHECKPOINTS_FOR_A_STOP
         first = self._initial_weights(len(skipped))
         rate = self.rate or defaults.rate(network, self.activation_)
-        for epochs in lengths:
+        for epochs in in_parts(lengths, lengths):
             stops = trainers.checkpoint_passes(epochs, checkpoints)
             run = trainer, network, rows, first, skipped, self.seed_, stops
             rates = falling_rates(rate, min(MAX_STAGES, epochs * len(rows)))

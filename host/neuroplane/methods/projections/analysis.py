@@ -10,6 +10,7 @@ from sklearn.base import clone
 from neuroplane.data.tables import Table
 from neuroplane.devices import Device
 from neuroplane.methods.outliers.reasons import odd_rows_finding, ranked
+from neuroplane.methods.progress import part
 from neuroplane.methods.result import Result, numbered
 from neuroplane.methods.storage import Model
 from neuroplane.methods.training import Trainer
@@ -38,14 +39,16 @@ def _variance_kept(points: Floats, whole: Floats) -> float:
 
 
 def run(table: Table, settings: ProjectSettings, device: Device) -> ProjectionResult:
-    model = Projection.of(settings, device).fit(table.features, groups=table.specimens)
+    with part(0, first := 1 if settings.method else 0.5):
+        model = Projection.of(settings, device).fit(table.features, groups=table.specimens)
     rows, names = model.normalised(table.features), list(table.features.columns)
     points = model.project(rows)
     projected = {model.method: points}
     for method in ("pca",) if settings.method else METHODS:
         if method not in projected:
             other, trainer = clone(model).set_params(method=method), Trainer(device, model.verbose)
-            other.fit_with(trainer, rows, model.normalisation_, model.seed_)
+            with part(first, 1):
+                other.fit_with(trainer, rows, model.normalisation_, model.seed_)
             projected[method] = other.project(rows)
     whole = model.unprojected(rows)
     spaces = {**{name.upper(): each for name, each in projected.items()}, UNPROJECTED: whole}

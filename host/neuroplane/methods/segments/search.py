@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from neuroplane import stopping
 from neuroplane_reference.formats import Floats
 
 from .space import Space
@@ -61,6 +62,7 @@ def search(
     tolerance = 1e-5 * costs[:, 1].std()
     feasible, record, waited = [members[:0]], costs[ranked(costs)[0]].copy(), 0
     for _ in range(generations):
+        stopping.check()
         trials = _trials(space, members, costs, random)
         tried = costs_of(trials)
         feasible.append(trials[tried[:, 0] == 0])

@@ -16,6 +16,7 @@ from neuroplane.devices import using
 from neuroplane.errors import InputError
 from neuroplane.methods.estimator import Estimator, with_parameters
 from neuroplane.methods.evaluation import activations
+from neuroplane.methods.progress import in_parts
 from neuroplane.methods.settings import LAYERS
 from neuroplane.methods.training import Trainer, doubling_epochs, saturation_notes
 from neuroplane.wording import count
@@ -91,7 +92,7 @@ class BottleneckView(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
                 trainer.device.check(job)
             chosen = [
                 (self._unscored_view(criterion, *choice[:2]), code, choice.overall_error)
-                for criterion, job in jobs.items()
+                for criterion, job in in_parts(jobs.items())
                 for code, choice in enumerate(self._search(trainer, criterion, job))
             ]
 

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
+from neuroplane import stopping
 from neuroplane.wording import shortened
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -72,6 +73,7 @@ def panels(
     bottom: float = 0.0,
 ) -> tuple[Figure, list[Axes]]:
     """A grid of axes, measured in inches. Automatic layout would double the drawing time."""
+    stopping.check()
     columns = max(1, min(columns, count))
     rows = -(-count // columns)
     (width, height), (across, down) = size, gaps
