@@ -58,6 +58,7 @@ class Workbench:
 
     def choose(self, label, option):
         """`label` is that of a list, or the flag of its option."""
+        self._unfold(label)
         labelled = self.page.locator(".q-select", has=self.page.get_by_text(label, exact=True))
         labelled.or_(self.page.locator(f'[class~="option-{label}"]')).locator(
             ".q-field__control"
@@ -65,7 +66,20 @@ class Workbench:
         self.page.get_by_role("option", name=option).first.click()
         expect(self.page.get_by_role("listbox")).to_have_count(0)
 
+    def method(self, name):
+        """Waits for its settings, which arrive with its name."""
+        self.tab("Train")
+        self.choose("Method", name)
+        expect(self.page.locator(".method")).to_contain_text(name)
+
+    def _unfold(self, flag):
+        folded = self.page.locator(".more-settings.q-expansion-item--collapsed")
+        if folded.locator(f'[class~="option-{flag}"]').count():
+            folded.get_by_text("More settings").click()
+
     def fill(self, flag, value):
+        self.page.locator(f".option-{flag.replace('_', '-')}").wait_for(state="attached")
+        self._unfold(flag.replace("_", "-"))
         self.page.locator(f".option-{flag.replace('_', '-')} input").fill(str(value))
 
     def open(self, path):

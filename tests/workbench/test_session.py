@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from neuroplane import ReadOptions
+from neuroplane.workbench.runs import Form
 from neuroplane.workbench.session import Session
 
 
@@ -29,8 +30,8 @@ def test_the_table_that_is_shown_trains_and_its_command_gives_the_same(cli, edit
     shown = session.draft.table()
     assert shown.features["+gain"].min() >= 1000 and "side=-ve" in shown.features
 
-    session.runs.method, session.runs.typed["train"] = "train", {"epochs": "3", "hidden": "4"}
-    session.runs.start(session.draft)
+    form = Form("train", typed={"train": {"epochs": "3", "hidden": "4"}})
+    session.runs.start(session.draft, form)
     session.runs.run.join()
     result = session.runs.run.result
     pd.testing.assert_frame_equal(result.table.features, shown.features)

@@ -91,8 +91,7 @@ def test_every_other_method(bench, cli):
     page = bench.page
     bench.press("Generate 3-sigma data")
     expect(page.locator(".summary")).to_contain_text("1,000 rows")
-    bench.tab("Train")
-    bench.choose("Method", "Self-organising")
+    bench.method("Self-organising")
     bench.train(epochs=4, grid="6x8")
     bench.drag(".nsewdrag", (0.01, 0.01), (0.99, 0.99))
     expect(page.locator(".row-count")).to_have_text("1,000 selected rows")
@@ -102,8 +101,7 @@ def test_every_other_method(bench, cli):
         ("Factors", "matters most"),
         ("Model", "balanced accuracy"),
     ):
-        bench.tab("Train")
-        bench.choose("Method", method)
+        bench.method(method)
         if method == "Model":
             bench.choose("trainer", "drs")
         bench.train(epochs=20)
@@ -113,8 +111,7 @@ def test_every_other_method(bench, cli):
     bench.tab("Data")
     bench.example("disk-drive")
     expect(page.locator(".summary")).to_contain_text("100 rows")
-    bench.tab("Train")
-    bench.choose("Method", "Circle segments")
+    bench.method("Circle segments")
     bench.press("Start")
     expect(page.locator(".error")).to_contain_text("needs a column with the role target")
     bench.tab("Data")
@@ -123,7 +120,7 @@ def test_every_other_method(bench, cli):
         expect(page.locator(".summary")).to_contain_text(f"{features} features")
     bench.train()
     expect(page.locator(".row-count")).to_have_text("100 feasible rows")
-    bench.drag(".limit >> nth=1", (0.999, 0.5), (0.2, 0.5))
+    bench.drag(".limit .q-slider >> nth=1", (0.999, 0.5), (0.2, 0.5))
     expect(page.locator(".command")).to_contain_text("--where 'settling_time<=")
     bench.shot("segments")
     feasible = cli(*shlex.split(bench.text(".command"))[1:]).result["feasible_rows"]

@@ -24,7 +24,11 @@ class Method:
     settings: type
     summary: str
     roles: tuple[str, ...] = ()
-    """The fields of `Roles` that it uses. The workbench offers the methods that have some."""
+    """The fields of `Roles` that it uses."""
+
+    @property
+    def title(self) -> str:
+        return self.summary.partition(":")[0]
 
     @property
     def analysis(self) -> ModuleType:

@@ -50,11 +50,11 @@ PHRASES = {
     },
     # Circle segments
     "give --maximise or --minimise, and hold the other column with --where": (
-        "fill in “Maximise” or “Minimise”, and hold the other column with a limit"
+        "choose “Maximise” or “Minimise”, and hold the other column with a limit"
     ),
     "make a model with `neuroplane train`": "train one with the method Model",
     "A --model from `train` searches between them": (
-        "A model from the method Model searches between them"
+        "To search between them, train a model with the method Model, and start again"
     ),
     "--extrapolate asks the model": "“Extrapolate” asks the model",
     "--extrapolate searches there too": "“Extrapolate” searches there too",

@@ -1,58 +1,94 @@
-"""Circle segments, with a slider for the limits on each response."""
+"""The limits that a page can put on a column, and how a command says them."""
 
-from dataclasses import replace
-from typing import Any
+import math
+from dataclasses import dataclass, replace
+from decimal import Decimal
 
-from nicegui import run, ui
+import numpy as np
 
-from neuroplane.methods.analysis import analyse
-from neuroplane.methods.segments.analysis import SegmentsResult
-from neuroplane.options import as_tuple
-from neuroplane.output.pictures.segments import segments_figure
-from neuroplane.wording import figure
+from neuroplane.data.tables.numbers import is_bare_number
+from neuroplane.errors import InputError
+from neuroplane.methods.segments.findings import Candidates
+from neuroplane.methods.segments.limits import limit_value
 
-from .rows import rows_table
-from .widgets import command_box, picture, rendered, show
+_MOST_STEPS = 250
 
 
-def limits_explorer(first: SegmentsResult) -> None:
-    sliders: dict[str, Any] = {}
+def _spelt(value: float | None) -> str:
+    """With the fewest digits that read back the same."""
+    return "" if value is None else repr(value + 0.0).removesuffix(".0")
 
-    def wanted() -> list[str]:
-        texts = list(as_tuple(first.settings.where))
-        for name, slider in sliders.items():
-            low, high = slider.value["min"], slider.value["max"]
-            step = slider.props["step"]
-            texts += [f"{name}>={figure(low, step)}"] * (low > slider.props["min"] + step / 2)
-            texts += [f"{name}<={figure(high, step)}"] * (high < slider.props["max"] - step / 2)
-        return texts
 
-    async def update() -> None:
-        texts = wanted()
-        result = analyse(first.table, replace(first.settings, where=texts))
-        assert isinstance(result, SegmentsResult)
-        below.clear()
-        with below:
-            with ui.column().classes("findings gap-1"):
-                for finding in result.findings:
-                    ui.label(finding)
-            rows_table(result.frames["feasible"], "feasible row", "feasible.csv")
-            command_box(result.command)
-        source = await run.io_bound(rendered, lambda: segments_figure(result))
-        if source and texts == wanted():
-            show(circles, source)
+@dataclass(frozen=True)
+class Bounds:
+    """On a column of numbers. `ticks` are a slider's stops, and its two ends set no limit."""
 
-    with ui.row().classes("w-full gap-x-10"):
-        for name in first.found.responses:
-            low, high = map(float, first.found.columns[name].agg(["min", "max"]))
-            with ui.column().classes("w-64 gap-0"):
-                ui.label(f"Limits on {name}")
-                slider = ui.range(
-                    min=low, max=high, step=(high - low) / 200 or 1, value={"min": low, "max": high}
-                )
-                sliders[name] = (
-                    slider.props("label switch-label-side").classes("limit").on("change", update)
-                )
-    circles = picture("data:,", "segments max-h-[400px]")
-    below = ui.column().classes("w-full")
-    ui.timer(0, update, once=True)
+    column: str
+    ticks: list[str]
+    low: float | None = None
+    high: float | None = None
+
+    def text(self, side: str) -> str:
+        return _spelt(getattr(self, side))
+
+    def with_side(self, side: str, text: str) -> "Bounds":
+        """Raises InputError if `text` is neither empty nor a number."""
+        value = limit_value(text, self.column) if (text := text.strip()) else None
+        # A cell may have a unit, but 5k must not pass for 5.
+        if value is not None and not (is_bare_number(text) and math.isfinite(value)):
+            raise InputError(f"{text!r} is not a plain number")
+        return replace(self, low=value) if side == "low" else replace(self, high=value)
+
+    @property
+    def crossed(self) -> bool:
+        return self.low is not None and self.high is not None and self.low > self.high
+
+    @property
+    def where(self) -> list[str]:
+        low, high = self.text("low"), self.text("high")
+        # A model's search holds a factor at a value only if it is told so.
+        sides = {"=": low} if low == high else {">=": low, "<=": high}
+        return [f"{self.column}{relation}{value}" for relation, value in sides.items() if value]
+
+
+@dataclass(frozen=True)
+class Levels:
+    """On a column of text. To choose no level sets no limit."""
+
+    column: str
+    levels: list[str]
+    chosen: tuple[str, ...] = ()
+
+    @property
+    def where(self) -> list[str]:
+        # The spaces keep a level such as =0 apart from the relation.
+        if len(self.chosen) <= 1:
+            return [f"{self.column} = {level}" for level in self.chosen]
+        return [f"{self.column} != {level}" for level in self.levels if level not in self.chosen]
+
+
+def _ticks(values: np.ndarray) -> list[str]:
+    """Round numbers that span the values, and whole ones if those are whole."""
+    known = values[np.isfinite(values)]
+    if not len(known) or known.min() == known.max():
+        return []
+    low, high = (Decimal(repr(float(end))) for end in (known.min(), known.max()))
+    least = (high - low) / _MOST_STEPS
+    step = next(s for n in (1, 2, 5, 10) if (s := Decimal(n).scaleb(least.adjusted())) >= least)
+    if not (known % 1).any():
+        step = max(step, Decimal(1))
+    steps = range(math.floor(low / step), math.ceil(high / step) + 1)
+    return [_spelt(float(number * step)) for number in steps]
+
+
+def unlimited(found: Candidates) -> dict[str, Bounds | Levels]:
+    """For every response, and then every factor."""
+    limits: list[Bounds | Levels] = [
+        Bounds(name, _ticks(found.columns[name].to_numpy())) for name in found.responses
+    ]
+    for factor in found.factors:
+        if factor.labels:
+            limits.append(Levels(factor.name, factor.labels))
+        else:
+            limits.append(Bounds(factor.columns[0], _ticks(factor.values)))
+    return {limit.column: limit for limit in limits}

@@ -19,22 +19,14 @@ def build_page(session: Session) -> None:
         with ui.tabs().props("no-caps") as tabs:
             names = [ui.tab(name) for name in ("Data", "Train", "Results", "Predict")]
     banner = Banner()
-
-    def finished() -> None:
-        results.refresh()
-        tabs.set_value("Results")
-
     with ui.tab_panels(tabs, value="Data", animated=False).classes("w-full"):
         panels = [ui.tab_panel(name).classes("p-0") for name in names]
     with panels[0]:
         DataTab(session, banner, lambda: tabs.set_value("Train"))
     with panels[1]:
-        train = TrainTab(session, banner, finished)
+        TrainTab(session, banner, tabs)
     with panels[2]:
-        results = ResultsTab(session)
+        ResultsTab(session, banner, tabs)
     with panels[3]:
         predict = PredictTab(session, banner)
-    refreshed: dict[str, TrainTab | PredictTab] = {"Train": train, "Predict": predict}
-    tabs.on_value_change(
-        lambda event: event.value in refreshed and refreshed[event.value].refresh()
-    )
+    tabs.on_value_change(lambda event: predict.refresh() if event.value == "Predict" else None)

@@ -1,33 +1,144 @@
-"""The latest finished run: its findings, its pictures, and what can be taken away."""
+"""A finished run: what it was, what it found, and what can be taken away."""
 
-from nicegui import ui
+from collections.abc import Callable
+from functools import partial
 
-from neuroplane.methods.segments.analysis import SegmentsResult
+from nicegui import run, ui
+
+from neuroplane.errors import InputError
+from neuroplane.wording import isolated, listing
 
 from .answer import show_answer
-from .limits import limits_explorer
+from .history import Finished
+from .language import on_page
+from .segments_view import SegmentsView, findings_list
 from .session import Session
-from .widgets import download
+from .widgets import Banner, button, command_box
+
+_FOLLOW_SECONDS = 0.25
+_BUTTONS = {
+    "report.html": "Download the report",
+    "model.npz": "Save the model",
+    "points.csv": "Download points.csv",
+}
+_NOTE = "w-full px-3 py-2 rounded bg-amber-100 text-amber-950"
+
+
+def _name(finished: Finished) -> str:
+    return isolated(f"{finished.order.name}, on {finished.order.table_title}")
+
+
+def _details(finished: Finished) -> list[str]:
+    order, seconds = finished.order, (finished.ended - finished.order.began).total_seconds()
+    settings = listing(finished.settings, 30).join(("Settings: ", "."))
+    return [
+        f"{finished.table_line}.",
+        *([f"Searches the model {order.searched.title}."] if order.searched else []),
+        f"Started at {order.began:%H:%M:%S} on {order.device}, and took {seconds:,.1f} s. "
+        + (settings if finished.settings else "Default settings."),
+        *finished.warnings,
+    ]
 
 
 class ResultsTab:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, banner: Banner, tabs: ui.tabs) -> None:
+        self._session, self._banner, self._tabs = session, banner, tabs
+        self._shown: Finished | None = None
+        self._listed: list[Finished] = []
+        self._empty = ui.label("Nothing yet. Start a run under Train.").classes("text-gray-600")
+        with ui.column().classes("run-head w-full gap-2") as self._head:
+            with ui.row().classes("w-full items-start justify-between gap-2"):
+                self._about = ui.column().classes(
+                    "run gap-0 min-w-0 flex-[1_1_24rem] wrap-anywhere"
+                )
+                self._list = ui.select({}, label="Show run", on_change=self._chosen)
+                self._list.props("dense outlined options-dense").classes(
+                    "w-full sm:w-80 print-hide"
+                )
+            self._changed = ui.label("The table under Data has changed since this run.")
+            self._changed.classes(f"table-changed {_NOTE}")
+            self._newer = ui.label().classes(f"newer-run print-hide {_NOTE}")
+            self._buttons = ui.row().classes("items-center gap-2 print-hide")
+        self._head.set_visibility(False)
         self._body = ui.column().classes("w-full")
-        self.refresh()
+        self._use: ui.button | None = None
+        tabs.on_value_change(lambda: self._follow(arriving=True))
+        ui.timer(_FOLLOW_SECONDS, self._follow)
 
-    def refresh(self) -> None:
-        self._body.clear()
-        latest = self._session.runs.finished
-        with self._body:
-            if latest is None or (result := latest.result) is None:
-                ui.label("Nothing yet. Start a run under Train.").classes("text-gray-600")
-                return
-            if isinstance(result, SegmentsResult):
-                limits_explorer(result)
-                return
-            with ui.row():
-                download("Download the report", latest.folder.path / "report.html")
-                download("Save the model", latest.folder.path / "model.npz")
-                download("Download points.csv", latest.folder.path / "points.csv")
-            show_answer(result, latest.folder)
+    def _follow(self, arriving: bool = False) -> None:
+        """A run that finishes does not push aside the one that is being read."""
+        session, finished = self._session, self._session.runs.finished
+        if self._tabs.value != "Results" or not finished:
+            return
+        if finished is not self._listed:
+            self._listed = finished
+            self._list.set_options({each.order.number: _name(each) for each in finished[::-1]})
+            self._list.set_visibility(len(finished) > 1)
+            if arriving or self._shown is None:
+                self._show(finished[-1])
+            else:
+                number = finished[-1].order.number
+                self._newer.set_text(f"Run {number} has finished. Choose it under “Show run”.")
+                self._newer.set_visibility(True)
+        assert self._shown is not None
+        revision = session.draft.revision if session.draft else None
+        self._changed.set_visibility(revision != self._shown.order.revision)
+        if self._use is not None and self._shown.model is not None:
+            in_use = session.model == self._shown.model.path
+            self._use.set_text("Predict uses this model" if in_use else "Use this model")
+            self._use.set_enabled(not in_use)
+
+    def _chosen(self) -> None:
+        for finished in self._listed:
+            if finished.order.number == self._list.value and finished is not self._shown:
+                self._show(finished)
+                self._follow()
+
+    def _show(self, finished: Finished) -> None:
+        self._shown = finished
+        self._list.set_value(finished.order.number)
+        for element in (self._empty, self._newer, self._head):
+            element.set_visibility(element is self._head)
+        with self._about.clear():
+            ui.label(finished.order.name).classes("text-lg font-medium")
+            for line in _details(finished):
+                ui.label(on_page(line)).classes("text-gray-700")
+        with self._buttons.clear():
+            self._add_buttons(finished)
+        with self._body.clear():
+            if finished.exploration is not None:
+                SegmentsView(finished.exploration)
+            elif finished.result is not None:
+                show_answer(finished.result, finished.folder)
+            else:
+                findings_list(finished.findings)
+                ui.label(
+                    "To save memory, only the latest runs keep their plots. "
+                    "The report has all of this one, as it was when it finished."
+                ).classes("released text-gray-600")
+                command_box(finished.command)
+
+    def _add_buttons(self, finished: Finished) -> None:
+        def fetch(name: str) -> Callable[[], object]:
+            return partial(self._banner.guarding(self._download), finished, name)
+
+        names = {path.name for path in finished.folder.path.glob("[!.]*")}
+        for name, label in _BUTTONS.items():
+            if name in names:
+                button(label, fetch(name), main=name == "report.html")
+        if finished.exploration is not None:
+            names |= {"contour.png", "contour.svg"}
+        with ui.dropdown_button("All files", auto_close=True).props("no-caps outline"):
+            for name in sorted(names, key=lambda name: (name.rpartition(".")[2], name)):
+                ui.item(name, on_click=fetch(name)).props("dense")
+        self._use = None
+        if model := finished.model:
+            self._use = button("", lambda: self._session.use_model(model.path, model.title))
+
+    async def _download(self, finished: Finished, name: str) -> None:
+        exploration = finished.exploration
+        path = (await exploration.folder() if exploration else finished.folder).path / name
+        if exploration and not path.exists():
+            raise InputError("there is no such picture for these limits")
+        if (content := await run.io_bound(path.read_bytes)) is not None:
+            ui.download.content(content, name)

@@ -27,10 +27,11 @@ def serve(port: int, open_browser: bool) -> None:
     port = listener.getsockname()[1]
     # One session for all tabs, so that reloading the page loses nothing.
     session = Session()
-    ui.page("/", reconnect_timeout=30)(lambda: build_page(session))
-    app.on_shutdown(session.runs.stop)
+    ui.page("/")(lambda: build_page(session))
+    app.on_shutdown(session.runs.close)
     site = FastAPI(openapi_url=None)
-    ui.run_with(site, title="Neuroplane", show_welcome_message=False)
+    # It also sets how late a ping may be. A busy page or server must not lose its connection.
+    ui.run_with(site, title="Neuroplane", show_welcome_message=False, reconnect_timeout=60)
 
     address = f"http://{_LOOPBACK}:{port}/"
     print(f"The workbench is at {address}", flush=True)

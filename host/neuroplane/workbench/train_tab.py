@@ -1,127 +1,158 @@
 """Choose a method and its settings, start it, and watch it learn."""
 
-from collections.abc import Callable
-from functools import partial
+from copy import deepcopy
+from typing import Any
 
 from nicegui import run, ui
 
-from neuroplane.data.options import Roles
-from neuroplane.devices.array.ports import likely_ports
+from neuroplane.errors import InputError
 from neuroplane.methods.catalogue import METHODS
-from neuroplane.methods.progress import Progress
-from neuroplane.options import options_of
-from neuroplane.output.pictures.live import live_figure
 
-from .form import add_fields
-from .run import Run
+from .device_field import DeviceField
+from .guide import GUIDES, lack, table_line
+from .history import SavedModel
+from .language import on_page
+from .outlook import Outlook
+from .run_monitor import RunMonitor
 from .session import Session
-from .widgets import Banner, button, picture, rendered, show
+from .settings_form import SettingsForm
+from .widgets import Banner, button
 
-_FRAME_SECONDS = 0.2
-# The sliders under Results set the limits, and a page cannot name a file on this computer.
-_ELSEWHERE = ("where", "model")
-_OFFERED = {name: each.summary for name, each in METHODS.items() if each.roles}
+_FOLLOW_SECONDS = 0.1
+_OFFERED = {name: METHODS[name].summary for name in GUIDES}
+# The browser says which table it showed at the click, since the server may be ahead of it.
+_WITH_REVISION = "event => emit(event.currentTarget.dataset.revision)"
 
 
 class TrainTab:
-    def __init__(self, session: Session, banner: Banner, finished: Callable[[], object]) -> None:
-        self._session, self._banner, self._finished = session, banner, finished
-        self._drawn: Progress | None = None
-        self._errors: dict[float, float] = {}
-        self._followed = None if session.runs.run is session.runs.finished else session.runs.run
-        with ui.row().classes("w-full no-wrap items-start"):
-            with ui.column().classes("w-96 shrink-0 gap-2"):
-                ui.select(_OFFERED, label="Method", on_change=self.refresh).bind_value(
-                    session.runs, "method"
-                ).props("dense outlined").classes("w-full")
-                devices = dict.fromkeys(
-                    ["cpu", "sim", *(port.name for port in likely_ports()), session.runs.device]
-                )
-                ui.select(list(devices), label="Device", new_value_mode="add-unique").bind_value(
-                    session.runs, "device"
-                ).props("dense outlined").classes("w-full")
-                with ui.row():
-                    self._start = button("Start", banner.guarding(self._begin), main=True)
-                    self._stop = button("Stop", self._end)
-                ui.label("Settings. An empty one takes its default.").classes("text-gray-600")
-                self._form = ui.grid(columns=2).classes("w-full gap-2")
-            with ui.column().classes("grow min-w-0"):
-                self._status = ui.label().classes("status font-medium")
-                self._bar = ui.linear_progress(0, show_value=False).props("instant-feedback")
-                self._picture = picture("data:,", "live")
-        self._picture.set_visibility(False)
-        self.refresh()
-        ui.timer(0.1, self._follow)
-        ui.timer(_FRAME_SECONDS, self._draw)
+    def __init__(self, session: Session, banner: Banner, tabs: ui.tabs) -> None:
+        self._session, self._runs, self._banner, self._tabs = session, session.runs, banner, tabs
+        self._form = deepcopy(self._runs.form)
+        self._outlook: Outlook | None = None
+        self._outlook_for: object = None
+        latest = self._runs.run
+        self._own = latest if latest is not None and latest.active else None
+        """The run whose end this page announces."""
+        self._announced = False
+        with ui.element().classes(
+            "w-full grid gap-x-8 gap-y-4 items-start grid-cols-1 "
+            "lg:grid-cols-[26rem_minmax(0,1fr)] lg:grid-rows-[auto_1fr]"
+        ):
+            with ui.column().classes("gap-2"):
+                self._add_choices()
+            with ui.column().classes("gap-2 lg:row-span-2"):
+                self._monitor = RunMonitor(self._runs, self._seen)
+            self._fields = ui.column().classes("settings gap-2")
+        self._add_settings()
+        tabs.on_value_change(self._follow)
+        ui.timer(_FOLLOW_SECONDS, self._follow)
+        ui.timer(_FOLLOW_SECONDS, self._look_ahead)
 
-    def refresh(self) -> None:
-        if not hasattr(self, "_form"):
-            return
-        self._form.clear()
-        method = METHODS[self._session.runs.method]
-        options = [
-            option for option in options_of(method.settings) if option.name not in _ELSEWHERE
-        ]
-        # The other roles are given to columns, under Data.
-        options += [o for o in options_of(Roles) if o.name == "task" and o.name in method.roles]
-        with self._form:
-            add_fields(
-                options, self._session.runs.typed[method.command], {"target_class": self._classes()}
-            )
+    def _add_choices(self) -> None:
+        self._table = ui.label().classes("train-table w-full p-2 rounded bg-gray-100 wrap-anywhere")
+        self._method = ui.select(
+            _OFFERED, label="Method", value=self._form.method, on_change=self._method_chosen
+        )
+        self._method.props("dense outlined").classes("method w-full")
+        self._purpose = ui.label().classes("purpose text-gray-700")
+        self._lack = ui.label().classes("lack w-full p-2 rounded bg-amber-100 text-amber-950")
+        self._device = DeviceField(self._form, self._touched, self._seen)
+        with ui.row().classes("print-hide"):
+            self._start = ui.button("Start").props("no-caps unelevated")
+            self._start.on("click", self._banner.guarding(self._begin), js_handler=_WITH_REVISION)
+            self._stop = button("Stop", self._end)
 
-    def _classes(self) -> list[str]:
+    def _add_settings(self) -> None:
+        method, guide = METHODS[self._form.method], GUIDES[self._form.method]
+        self._method.props["display-value"] = method.title
+        self._purpose.set_text(f"{guide.purpose} {guide.needs}")
+        self._device.set_visibility(guide.trains)
+        with self._fields.clear():
+            self._settings = SettingsForm(method, self._form.fields, self._touched)
+        self._follow()
+
+    def _method_chosen(self, event: Any) -> None:
+        self._form.method = event.value
+        self._touched()
+        self._add_settings()
+
+    def _touched(self) -> None:
+        self._runs.form = self._form
+
+    def _seen(self) -> bool:
+        return self._tabs.value == "Train"
+
+    def _models(self) -> list[SavedModel]:
+        """The one that predicts, and then those of earlier runs from the newest."""
+        session = self._session
+        models = [SavedModel(session.model, session.model_title)] if session.model else []
+        earlier = (each.model for each in self._runs.finished[::-1] if each.model)
+        return models + [model for model in earlier if model.path != session.model]
+
+    def _state(self) -> object:
         draft = self._session.draft
-        if draft is None or not (labelled := draft.with_role("label")):
-            return []
-        return sorted(draft.columns()[labelled[0]].categories)[:1000]
+        return draft and draft.revision, self._session.model, len(self._runs.finished)
 
-    def _begin(self) -> None:
-        self._session.runs.start(self._session.draft)
-        self._followed = self._session.runs.run
+    async def _look_ahead(self) -> None:
+        draft, state = self._session.draft, self._state()
+        if self._seen() and draft is not None and state != self._outlook_for:
+            self._outlook = await run.io_bound(Outlook.of, draft, self._models())
+            self._outlook_for = state
+            self._follow()
+
+    def _obstacle(self, outlook: Outlook) -> str | None:
+        if outlook.table is None:
+            return f"Mend the table under Data first: {outlook.error}"
+        return lack(METHODS[self._form.method], outlook.table, self._settings.searched is not None)
+
+    def _begin(self, click: Any) -> None:
+        outlook, draft = self._outlook, self._session.draft
+        if outlook is None or draft is None or click.args != str(draft.revision):
+            raise InputError("The table has just changed. Check it, and press Start again.")
+        if obstacle := self._obstacle(outlook):
+            raise InputError(obstacle)
+        self._touched()
+        self._own = self._runs.start(draft, self._form, self._settings.searched)
+        self._announced = False
         self._follow()
 
     def _end(self) -> None:
-        self._session.runs.stop()
+        self._runs.stop()
         self._follow()
 
-    def _status_text(self, current: Run | None) -> str:
-        if current is None:
-            return "Press Start. The picture and the error curve move while it trains."
-        if current.stopping and not current.result:
-            return "Stopping…" if current.active else "Stopped."
-        if not current.active:
-            return "Failed." if current.error else "Finished; see Results."
-        if current.progress is None:
-            return "Preparing…" + (
-                " The simulator compiles on first use."
-                if self._session.runs.device.startswith("sim")
-                else ""
+    def _show_table(self) -> bool:
+        """Says whether what Start would use is on show."""
+        draft, outlook = self._session.draft, self._outlook
+        if draft is None or outlook is None or self._state() != self._outlook_for:
+            self._table.set_text(
+                "No table yet. Open one under Data."
+                if draft is None
+                else on_page(f"Reading {draft.title}…")
             )
-        return f"Training: {current.samples_per_second:,.0f} samples a second"
+            self._lack.set_visibility(False)
+            return False
+        self._settings.follow(outlook)
+        line, method = draft.title, METHODS[self._form.method]
+        if outlook.table is not None:
+            line = table_line(draft.title, draft.edited, outlook.table, method)
+        self._table.set_text(on_page(f"Start uses {line}."))
+        self._lack.set_text(on_page(obstacle := self._obstacle(outlook) or ""))
+        self._lack.set_visibility(bool(obstacle))
+        if self._start.props.get("data-revision") != str(draft.revision):
+            self._start.props["data-revision"] = str(draft.revision)
+        return True
 
     def _follow(self) -> None:
-        current = self._session.runs.run
-        active = current is not None and current.active
-        self._start.set_enabled(not active)
+        latest = self._runs.run
+        active = latest is not None and latest.active
+        self._start.set_enabled(ready := self._show_table() and not active)
+        self._start.set_background_color("primary" if ready else "grey")
         self._stop.set_enabled(active)
-        self._status.set_text(self._status_text(current))
-        progress = current and current.progress
-        self._bar.set_value(progress.step / max(progress.last_step, 1) if progress else 0)
-        if current is not None and current is self._followed and not active:
-            self._followed = None
-            self._banner.show(current.error)
-            if current.result:
-                self._session.runs.keep(current)
-                self._finished()
-
-    async def _draw(self) -> None:
-        current = self._session.runs.run
-        progress = current.progress if current else None
-        if progress is None or progress is self._drawn:
-            return
-        if self._drawn is None or progress.job is not self._drawn.job:
-            self._errors = {}
-        self._drawn = progress
-        if source := await run.io_bound(rendered, partial(live_figure, progress, self._errors)):
-            show(self._picture, source)
-            self._picture.set_visibility(True)
+        self._monitor.follow(with_error=latest is not self._own)
+        if (ended := self._own) is not None and not ended.active and not self._announced:
+            self._announced = True
+            if ended.error:
+                self._banner.show(ended.error)
+            # Someone who is busy in another tab is left there.
+            elif ended.result and self._seen():
+                self._tabs.set_value("Results")

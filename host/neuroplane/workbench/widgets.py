@@ -70,10 +70,14 @@ def data_url(png: bytes) -> str:
     return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
-def rendered(make: Callable[[], Figure], dpi: int = 90) -> str:
+def rendered(make: Callable[[], dict[str, Figure]], dpi: int = 90) -> dict[str, str]:
+    sources = {}
     with styled():
-        make().savefig(png := io.BytesIO(), format="png", dpi=dpi, pil_kwargs={"compress_level": 1})
-    return data_url(png.getvalue())
+        for name, figure in make().items():
+            png = io.BytesIO()
+            figure.savefig(png, format="png", dpi=dpi, pil_kwargs={"compress_level": 1})
+            sources[name] = data_url(png.getvalue())
+    return sources
 
 
 def picture(source: str, classes: str = "") -> Any:

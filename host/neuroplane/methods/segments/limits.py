@@ -53,7 +53,7 @@ class Limit:
         return self.wording or f"{self.column} {self.bound}"
 
 
-def _number(text: str, limit: str) -> float:
+def limit_value(text: str, limit: str) -> float:
     mark = decimal_mark([text]) or ("," not in text and ".")
     if not mark or (found := parse(text, mark)) is None:
         raise InputError(
@@ -99,7 +99,8 @@ def parse_limits(
             )
         column = find_name(rest, columns, "numeric column")
         limits += [
-            Limit(column, sign.replace("==", "="), _number(value, text)) for sign, value in bounds
+            Limit(column, sign.replace("==", "="), limit_value(value, text))
+            for sign, value in bounds
         ]
     return limits
 

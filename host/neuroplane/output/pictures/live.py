@@ -1,64 +1,169 @@
-"""A quick picture of training under way."""
+"""Quick pictures of training under way."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from neuroplane.data.classes import Classes
 from neuroplane.methods.evaluation import activations
 from neuroplane.methods.maps import measures
 from neuroplane.methods.progress import Progress
 from neuroplane.methods.views.encoder import positions
-from neuroplane_reference.formats import to_float
-from neuroplane_reference.jobs import HebbianJob, MapJob, NetworkJob
+from neuroplane_reference.formats import Floats, Indices, Words, to_float
+from neuroplane_reference.jobs import HebbianJob, Job, MapJob, NetworkJob
 
 from .cells import draw_cells
-from .scatter import add_legend, class_groups, draw_points
-from .style import COLOURS, bare, panels
+from .scatter import class_groups, draw_points, mark
+from .style import ACCENT, COLOURS, MUTED, panels, text
 
-_ROWS = 1500
+_ROWS, _BINS = 1500, 30
+_MOST_IN_KEY, _KEY_LETTERS, _KEY_INCHES, _KEY_LINE_INCHES = 40, 56, 4.5, 0.19
 
-
-def _draw(progress: Progress, ax: Axes) -> tuple[float, str]:
-    """Gives the error, and its name."""
-    job, weights = progress.job, progress.weights
-    shown = np.arange(0, len(job.rows), len(job.rows) // _ROWS + 1)
-    rows = job.rows[shown]
-    groups = class_groups(progress.classes or Classes.of(None, len(job.rows)))
-    if isinstance(job, MapJob):
-        grid, codebook = job.neighbourhood.grid, job.codebook(weights)
-        draw_cells(ax, grid, ticks=False, array=measures.u_matrix(grid, codebook), cmap="Greys")
-        return measures.errors(grid, codebook, rows)[0], "quantisation error"
-    if isinstance(job, HebbianJob):
-        directions = to_float(weights).reshape(job.outputs, -1)
-        outputs = to_float(rows) @ directions.T
-        draw_points(ax, outputs[:, [0, 1 % job.outputs]], groups, shown)
-        return float(((to_float(rows) - outputs @ directions) ** 2).mean()), "mean squared residual"
-
-    assert isinstance(job, NetworkJob)
-    inputs, targets = rows[:, : job.network.sizes[0]], to_float(rows[:, job.first_target :])
-    outputs = activations(job.network, weights[None], inputs)[0]
-    if progress.classes is None:
-        draw_points(ax, np.column_stack([targets[:, 0], outputs[:, 0]]), groups, shown)
-        ax.set(xlabel="actual", ylabel="predicted")
-    else:
-        draw_points(ax, positions(job.network, weights[None], inputs)[0], groups, shown)
-        if len(groups) <= len(COLOURS):
-            add_legend(ax, groups)
-    return float(((outputs - targets) ** 2).mean()), "mean squared error"
+_Entries = list[tuple[str, Line2D]]
 
 
-def live_figure(progress: Progress, errors: dict[float, float]) -> Figure:
-    """Adds this moment's error to `errors`, which holds the job's so far by epoch."""
-    figure, (picture, curve) = panels(
-        2, 2, (3.7, 3.7), (1.75, 0.4), left=-1.4, right=-1.55, bottom=0.1
+class _Drawn(NamedTuple):
+    key: Callable[[], Figure]
+    error: float
+    error_name: str = "mean squared error"
+
+
+def _panel() -> tuple[Figure, Axes]:
+    figure, (ax,) = panels(1, 1, (3.6, 3.4), (0.1, 0.45), left=0.7, top=-0.15)
+    ax.locator_params(nbins=4)
+    return figure, ax
+
+
+def _key(entries: _Entries) -> Figure:
+    columns = max(1, _KEY_LETTERS // (max(len(name) for name, _ in entries) + 6))
+    figure = Figure((_KEY_INCHES, 0.15 + _KEY_LINE_INCHES * -(-len(entries) // columns)))
+    legend = figure.legend(
+        [handle for _, handle in entries],
+        ["·"] * len(entries),
+        loc="upper center",
+        ncols=columns,
+        handletextpad=0.3,
+        columnspacing=0.9,
+        labelspacing=0.4,
     )
-    epoch = progress.step / len(progress.job.rows)
-    error, name = _draw(progress, picture)
-    errors.setdefault(epoch, error)
-    bare(picture)
-    picture.set_title(f"{progress.title}: restart {progress.restart}, epoch {epoch:,.1f}")
-    curve.plot(list(errors), list(errors.values()), ".-", color=COLOURS[0], markersize=3)
-    curve.locator_params(nbins=4)
-    curve.set(title=name.capitalize(), xlabel="epoch", ylim=(0, None))
+    # Set afterwards, because Matplotlib drops a label that starts with an underscore.
+    for shown, (name, _) in zip(legend.get_texts(), entries, strict=True):
+        shown.set_text(name)
     return figure
+
+
+def _map_key() -> Figure:
+    figure = Figure((_KEY_INCHES, 0.45))
+    ax = figure.add_axes((0.3, 0.6, 0.55, 0.25))
+    bar = figure.colorbar(ScalarMappable(cmap="Greys"), ax, location="bottom")
+    bar.set_ticks([0, 1], labels=["like its neighbours", "unlike them"])
+    return figure
+
+
+def _scatter(ax: Axes, progress: Progress, points: Floats, shown: Indices) -> _Entries:
+    rows = len(progress.job.rows)
+    groups = class_groups(progress.classes or Classes.of(None, rows))
+    draw_points(ax, points, groups, shown)
+    if len(shown) < rows:
+        sample = f"{len(shown):,} of {rows:,} rows"
+        ax.text(0.99, 0.01, sample, transform=ax.transAxes, ha="right", va="bottom", fontsize=8)
+    key = [(text(each.name, 20), mark(each.marker, each.colour)) for each in groups[:_MOST_IN_KEY]]
+    if len(groups) > _MOST_IN_KEY:
+        key.append((f"{len(groups) - _MOST_IN_KEY:,} more", mark("", MUTED)))
+    return key
+
+
+def _map(ax: Axes, job: MapJob, weights: Words, rows: Words) -> _Drawn:
+    grid, codebook = job.neighbourhood.grid, job.codebook(weights)
+    draw_cells(ax, grid, array=measures.u_matrix(grid, codebook), cmap="Greys")
+    return _Drawn(_map_key, measures.errors(grid, codebook, rows)[0], "quantisation error")
+
+
+def _projection(ax: Axes, progress: Progress, job: HebbianJob, shown: Indices) -> _Drawn:
+    directions = to_float(progress.weights).reshape(job.outputs, -1)
+    rows, second = to_float(job.rows[shown]), 1 % job.outputs
+    outputs = rows @ directions.T
+    key = _scatter(ax, progress, outputs[:, [0, second]], shown)
+    ax.set(xlabel="direction 1", ylabel=f"direction {second + 1}")
+    residual = ((rows - outputs @ directions) ** 2).mean()
+    return _Drawn(partial(_key, key), residual, "mean squared residual")
+
+
+def _class_outputs(ax: Axes, outputs: Floats, targets: Floats) -> _Entries:
+    """The two heaps move apart as the classes are learnt."""
+    high = targets > (targets.min() + targets.max()) / 2
+    heaps = (("should be low", COLOURS[0], ~high), ("should be high", ACCENT, high))
+    edges = np.histogram_bin_edges(np.concatenate([outputs, targets]), _BINS)
+    for _, colour, own in heaps:
+        shares = 100 * np.histogram(outputs[own], edges)[0] / max(1, int(own.sum()))
+        ax.stairs(shares, edges, color=colour, linewidth=1.5)
+    ax.set(xlabel="output of a class's neuron", ylabel="% of the outputs")
+    return [(name, Line2D([], [], color=colour)) for name, colour, _ in heaps]
+
+
+def _network(ax: Axes, progress: Progress, job: NetworkJob, shown: Indices) -> _Drawn:
+    rows, weights = job.rows[shown], progress.weights[None]
+    inputs, targets = rows[:, : job.network.sizes[0]], to_float(rows[:, job.first_target :])
+    outputs = activations(job.network, weights, inputs)[0]
+    if progress.classes is not None:
+        key = _scatter(ax, progress, positions(job.network, weights, inputs)[0], shown)
+        ax.set(xlabel="x of the bottleneck", ylabel="y of the bottleneck")
+    elif job.network.linear_output:
+        # Beside a number there may be classes, whose neurons have two targets each.
+        first = int(np.argmax([len(np.unique(column)) > 2 for column in targets.T]))
+        key = _scatter(ax, progress, np.column_stack([targets[:, first], outputs[:, first]]), shown)
+        ax.axline((0, 0), slope=1, color=MUTED, linewidth=1)
+        key.append(("a perfect fit", Line2D([], [], color=MUTED)))
+        which = "first target" if targets.shape[1] > 1 else "target"
+        ax.set(xlabel=f"actual {which}, scaled", ylabel="predicted, scaled")
+    else:
+        key = _class_outputs(ax, outputs, targets)
+    return _Drawn(partial(_key, key), ((outputs - targets) ** 2).mean())
+
+
+def _draw(ax: Axes, progress: Progress) -> _Drawn:
+    job = progress.job
+    shown = np.arange(0, len(job.rows), len(job.rows) // _ROWS + 1)
+    if isinstance(job, MapJob):
+        return _map(ax, job, progress.weights, job.rows[shown])
+    if isinstance(job, HebbianJob):
+        return _projection(ax, progress, job, shown)
+    assert isinstance(job, NetworkJob)
+    return _network(ax, progress, job, shown)
+
+
+class LivePictures:
+    """What one restart makes of a sample of the rows, its key, and the job's error so far."""
+
+    def __init__(self) -> None:
+        self._job: Job | None = None
+        self._errors: dict[float, float] = {}
+
+    def changed(self, progress: Progress) -> dict[str, Figure]:
+        """Of `live`, `key` and `curve`, those that differ from the call before."""
+        job, (figure, ax) = progress.job, _panel()
+        drawn, epoch = _draw(ax, progress), progress.step / len(job.rows)
+        restart = f", restart {progress.restart}" * (not isinstance(job, MapJob))
+        ax.set_title(f"{progress.title}{restart}, epoch {epoch:,.1f}")
+        figures = {"live": figure}
+        if job is not self._job:
+            self._job, self._errors, figures["key"] = job, {}, drawn.key()
+        # A checkpoint's restarts are shown in turn, and the curve keeps to the first.
+        if progress.restart == 0 or not self._errors:
+            self._errors[epoch] = drawn.error
+            figures["curve"] = self._curve(drawn.error_name)
+        return figures
+
+    def _curve(self, name: str) -> Figure:
+        figure, ax = _panel()
+        epochs, errors = list(self._errors), list(self._errors.values())
+        ax.plot(epochs, errors, ".-", color=COLOURS[0], markersize=4)
+        ax.set(xlim=(0, 1.03 * epochs[-1] or 1), ylim=(0, 1.1 * max(errors) or 1))
+        ax.set(xlabel="epoch", ylabel=name, title="Error while it trains")
+        return figure

@@ -1,0 +1,127 @@
+"""Circle segments under Results: the controls, and the answer for what they show."""
+
+from concurrent.futures import Future
+
+from matplotlib.figure import Figure
+from nicegui import run, ui
+
+from neuroplane.methods.segments.analysis import SegmentsResult
+from neuroplane.output.pictures.contours import contour_figure
+from neuroplane.output.pictures.segments import segments_figure
+
+from .aim_controls import AimControls
+from .exploration import Exploration
+from .language import on_page
+from .rows import rows_table
+from .widgets import command_box, picture, rendered, show
+
+_FOLLOW_SECONDS, _DPI = 0.05, 110
+_MOST_IN_OPTIMUM = 12
+_OUTDATED = "outdated opacity-40"
+
+
+def _figures(result: SegmentsResult) -> dict[str, Figure]:
+    contours = contour_figure(result)
+    return {"segments": segments_figure(result)} | ({"contour": contours} if contours else {})
+
+
+def _optimum(result: SegmentsResult, kind: str, row: int) -> None:
+    found, of_model = result.found, result.estimator is not None
+    settings = zip(found.factors, found.settings[row], strict=True)
+    values = [
+        (f"{name}{', predicted' * of_model}", found.text(name, row)) for name in found.responses
+    ]
+    values += [(factor.name, factor.text(value)) for factor, value in settings]
+    with ui.column().classes("optimum gap-1 p-3 rounded bg-gray-100 max-w-full"):
+        where = "" if of_model else f": {result.table.name_of(row)}"
+        ui.label(on_page(f"The {kind} setting{where}")).classes("font-medium")
+        with ui.element().classes("grid grid-cols-[auto_auto] gap-x-6 w-full wrap-anywhere"):
+            for name, value in values[:_MOST_IN_OPTIMUM]:
+                ui.label(name).classes("text-gray-700")
+                ui.label(value).classes("text-right")
+        if len(values) > _MOST_IN_OPTIMUM:
+            ui.label(f"The report has all {len(values):,}.").classes("text-gray-600")
+
+
+def findings_list(findings: list[str]) -> None:
+    with ui.column().classes("findings gap-1 wrap-anywhere"):
+        for finding in findings:
+            ui.label(on_page(finding))
+
+
+class SegmentsView:
+    def __init__(self, exploration: Exploration) -> None:
+        self._exploration = exploration
+        self._awaited: Future[SegmentsResult | str] | None = None
+        self._state: object = None
+        self._shown: SegmentsResult | str | None = None
+        self._drawn: SegmentsResult | None = None
+        self._controls = AimControls(exploration, self._changed)
+        self._findings = ui.row().classes("w-full items-start")
+        with ui.column().classes("pictures w-full") as self._pictures:
+            # On a narrow screen the circles scroll, since their names would be too small to read.
+            with ui.element().classes("w-full overflow-x-auto"):
+                circles = picture("data:,", "segments max-h-[460px] max-sm:max-w-none max-sm:h-96")
+                circles.classes("print:max-w-full print:h-auto")
+            ui.label("Swipe the picture sideways for the rest.").classes(
+                "sm:hidden print-hide text-xs text-gray-600"
+            )
+            self._images = {"segments": circles, "contour": picture("data:,", "max-h-[460px]")}
+        self._pictures.set_visibility(False)
+        self._rows = ui.column().classes("w-full")
+        self._follow()
+        ui.timer(_FOLLOW_SECONDS, self._follow)
+        ui.timer(_FOLLOW_SECONDS, self._draw)
+
+    def _changed(self) -> None:
+        self._state = None
+        self._follow()
+
+    def _follow(self) -> None:
+        exploration = self._exploration
+        if (state := (exploration.limits, exploration.settings)) != self._state:
+            self._state = state
+            self._controls.follow()
+        if exploration.answer is not self._awaited:
+            self._awaited = exploration.answer
+            for part in (self._findings, self._pictures, self._rows):
+                part.classes(_OUTDATED)
+            # Nothing may be taken away that belongs to earlier limits.
+            for element in self._rows.descendants():
+                if isinstance(element, ui.button):
+                    element.disable()
+            self._shown = None
+        if self._shown is None and self._awaited.done():
+            self._show(self._awaited.result())
+
+    def _show(self, answer: SegmentsResult | str) -> None:
+        self._shown = answer
+        for part in (self._findings, self._rows):
+            part.classes(remove=_OUTDATED).clear()
+        with self._findings:
+            if isinstance(answer, str):
+                ui.label(on_page(f"These limits have no answer: {answer}.")).classes(
+                    "limit-error p-3 bg-red-100 text-red-900 rounded"
+                ).props("role=alert")
+                self._pictures.set_visibility(False)
+                return
+            with ui.element().classes("flex-[1_1_24rem] min-w-0"):
+                findings_list(answer.findings)
+            if answer.found.choice:
+                _optimum(answer, *answer.found.choice)
+        with self._rows:
+            noun = "feasible row" if answer.estimator is None else "feasible setting"
+            rows_table(answer.frames["feasible"], noun, "feasible.csv")
+            command_box(answer.command)
+
+    async def _draw(self) -> None:
+        result = self._shown
+        if not isinstance(result, SegmentsResult) or result is self._drawn:
+            return
+        self._drawn = result
+        sources = await run.io_bound(rendered, lambda: _figures(result), _DPI)
+        if sources and result is self._shown:
+            for name, image in self._images.items():
+                show(image, sources.get(name, "data:,"))
+                image.set_visibility(name in sources)
+            self._pictures.classes(remove=_OUTDATED).set_visibility(True)
