@@ -39,10 +39,37 @@ class Workbench:
             self.page.wait_for_timeout(700)
             self.page.screenshot(path=Path(folder) / f"{name}.png")
 
+    def second_tab(self):
+        return Workbench(self.page.context.new_page(), self.page.url)
+
+    def reload(self):
+        self.page.reload()
+        self.page.wait_for_function("window.socket?.connected && window.did_handshake")
+
+    def fits_a_telephone(self):
+        """Fails if the page scrolls sideways there."""
+        before = self.page.viewport_size
+        self.page.set_viewport_size({"width": 390, "height": 800})
+        try:
+            self.page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+        finally:
+            self.page.set_viewport_size(before)
+
+    def fetch(self, name, folder):
+        """One of a run's files."""
+        self.press("All files")
+        with self.page.expect_download() as download:
+            self.page.locator(".q-menu").get_by_text(name, exact=True).click()
+        download.value.save_as(folder / name)
+        expect(self.page.locator(".q-menu")).to_have_count(0)
+        return folder / name
+
     def tab(self, name):
+        self.page.bring_to_front()
         self.page.get_by_role("tab", name=name).click()
 
     def press(self, name):
+        self.page.bring_to_front()
         self.page.get_by_role("button", name=name, exact=True).click()
 
     def upload(self, button, path):
@@ -58,6 +85,8 @@ class Workbench:
 
     def choose(self, label, option):
         """`label` is that of a list, or the flag of its option."""
+        # In a tab that is behind another, a list closes at once.
+        self.page.bring_to_front()
         self._unfold(label)
         labelled = self.page.locator(".q-select", has=self.page.get_by_text(label, exact=True))
         labelled.or_(self.page.locator(f'[class~="option-{label}"]')).locator(

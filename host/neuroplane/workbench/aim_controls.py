@@ -46,7 +46,7 @@ class AimControls:
         with ui.element().classes(
             "w-full grid gap-2 items-center grid-cols-[repeat(auto-fit,minmax(9.5rem,1fr))]"
         ):
-            self._adder = ui.select([], label="Add a limit on", with_input=True)
+            self._adder = ui.select([], label="Add a limit on")
             self._adder.props(_FIELD).classes("print-hide").on_value_change(self._own(self._add))
             self._settings: dict[str, Any] = {
                 "maximise": ui.select(goals, label="Maximise").props(_FIELD),

@@ -128,7 +128,8 @@ class ResultsTab:
                 button(label, fetch(name), main=name == "report.html")
         if finished.exploration is not None:
             names |= {"contour.png", "contour.svg"}
-        with ui.dropdown_button("All files", auto_close=True).props("no-caps outline"):
+        files = ui.dropdown_button("All files", auto_close=True)
+        with files.props('no-caps outline toggle-aria-label="All files"'):
             for name in sorted(names, key=lambda name: (name.rpartition(".")[2], name)):
                 ui.item(name, on_click=fetch(name)).props("dense")
         self._use = None

@@ -50,6 +50,8 @@ class TrainTab:
 
     def _add_choices(self) -> None:
         self._table = ui.label().classes("train-table w-full p-2 rounded bg-gray-100 wrap-anywhere")
+        # Room for two lines, so that the controls stay put when the table has been read.
+        self._table.classes("min-h-15 content-center")
         self._method = ui.select(
             _OFFERED, label="Method", value=self._form.method, on_change=self._method_chosen
         )
