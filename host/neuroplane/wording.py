@@ -3,13 +3,22 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
-_RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+_RIGHT_TO_LEFT = (
+    "[\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
+)
 # Our sentences put a name in quotes, before its row's number, or between marks such as commas.
-_BARE_NAME = rf"{_RIGHT_TO_LEFT}(?:[^,;:()]*(?= \(row )|(?:[\d\s_/'\u200c-]*{_RIGHT_TO_LEFT})*)"
-_NAME = re.compile(rf"(?<=“)[^“”]*{_RIGHT_TO_LEFT}[^“”]*(?=”)|{_BARE_NAME}")
+_QUOTED = (
+    rf"(?<=“)(?=[^“”]*{_RIGHT_TO_LEFT})[^“”]*(?=”)"
+    rf"|(?<=(?<!\w)')(?=\S)(?=[^']*{_RIGHT_TO_LEFT})[^']*(?='(?!\w))"
+)
+_OF_A_ROW = rf"{_RIGHT_TO_LEFT}(?:(?! [a-z]+ |\. )[^,;:()]){{0,80}}(?= \(row )"
+_BARE = rf"{_RIGHT_TO_LEFT}(?:(?:[.\"]|[\d _/'\u200c\u200d-]*){_RIGHT_TO_LEFT})*(?:[_-]?\w)*"
+_NAME = re.compile(f"\u2068[^\u2069]*\u2069|({_QUOTED}|{_OF_A_ROW}|{_BARE})")
+_OVERRIDES = re.compile("[\u202a-\u202e\u2066\u2067]")
 
 
 def count(number: int, singular: str, plural: str | None = None) -> str:
@@ -28,7 +37,18 @@ def printable(text: object) -> str:
 
 def isolated(sentence: str) -> str:
     """For display: an Arabic or Hebrew name would draw the numbers and names near it its way."""
-    return sentence if sentence.isascii() else _NAME.sub("\u2068\\g<0>\u2069", sentence)
+    if sentence.isascii():
+        return sentence
+    return _NAME.sub(
+        lambda found: isolated_name(found[1]) if found[1] else found[0],
+        _OVERRIDES.sub("", sentence),
+    )
+
+
+def isolated_name(name: str) -> str:
+    """The same for one whole name, whose ends need no guessing."""
+    name = re.sub("[\u2068\u2069]", "", _OVERRIDES.sub("", name))
+    return f"\u2068{name}\u2069" if re.search(_RIGHT_TO_LEFT, name) else name
 
 
 def shortened(text: object, most: int = 32) -> str:
@@ -55,6 +75,8 @@ def words(text: str, longest: int) -> list[str]:
                 or width(last + letter) > 2
             )
             starts = starts or (last == " " and letter != " ")
+            # As in "X-ray", one letter and a hyphen are no word.
+            starts = starts and not (last == "-" and len(pieces[-1]) == 2)
             if pieces[-1] and (starts or width(pieces[-1] + letter.strip()) > longest):
                 pieces.append("")
             last = letter
@@ -62,50 +84,59 @@ def words(text: str, longest: int) -> list[str]:
     return pieces
 
 
-def _excerpt(pieces: list[str], telling: list[int], most: int) -> str:
-    """The `telling` pieces, the last of them first, and as much around them as fits."""
-
-    def joined(kept: set[int]) -> str:
-        text = "".join(piece if n in kept else "\0" for n, piece in enumerate(pieces))
-        return re.sub(r"[\s,;:_-]*\0+", "…", text)
-
-    def distance(n: int) -> float:
-        return min(n - at if n >= at else 1.5 * (at - n) for at in telling[-most:])
-
-    kept: set[int] = set()
-    for n in sorted(range(len(pieces)), key=lambda n: (distance(n), -n)):
-        if kept and width(joined(kept | {n})) > most:
+def _excerpt(pieces: list[str], order: list[int], most: int) -> str:
+    """As many pieces as fit, taken in `order`."""
+    kept, text = ["\0"] * len(pieces), ""
+    for n in order:
+        kept[n] = pieces[n]
+        longer = re.sub(r"[ ,;:_-]*\0+", "…", "".join(kept))
+        if text and width(longer) > most:
             break
-        kept.add(n)
-    return joined(kept)
+        text = longer
+    return text
+
+
+def _most_telling_first(family: list[list[str]]) -> Iterator[list[int]]:
+    """For each of some names that start alike, the order in which to keep its pieces."""
+    trie: dict[str, Any] = {}
+    for pieces in family:
+        node = trie
+        for piece in (*pieces, ""):
+            node = node.setdefault(piece, {})
+    ends = zip(*map(reversed, family), strict=False)
+    shared_end = len(list(takewhile(lambda alike: len(set(alike)) == 1, ends)))
+    for pieces in family:
+        node, forks = trie, []
+        for n, piece in enumerate((*pieces, "")):
+            forks += [min(n, len(pieces) - 1)] * (len(node) > 1)
+            node = node[piece]
+        order = forks[::-1]
+        if forks:
+            order += range(forks[0], len(pieces) - shared_end)
+            # A number or a letter means little without the word before it.
+            order += [n - 1 for n in forks if n and not re.match(r"[^\W\d]{3}", pieces[n])]
+        yield list(dict.fromkeys([*order, *range(len(pieces))]))
 
 
 def abbreviated(names: Sequence[str], most: int = 32) -> list[str]:
     """At most `most` wide, and as distinct as before: what names share is dropped first."""
     whole = {name: printable(name) for name in names}
-    if all(width(text) <= most for text in whole.values()):
-        return [whole[name] for name in names]
-    pieces = {name: words(text, max(most - 6, most * 2 // 3)) for name, text in whole.items()}
     short = {name: text for name, text in whole.items() if width(text) <= most}
-    trie: dict[str, Any] = {own[0]: {} for name, own in pieces.items() if name not in short}
-    for own in pieces.values():
-        node = trie
-        for piece in (*own, "") if own[0] in trie else ():
-            node = node.setdefault(piece, {})
+    families: dict[str, dict[str, list[str]]] = {}
+    for name, text in whole.items() if len(short) < len(whole) else ():
+        pieces = words(text, max(most - 4, most * 2 // 3))
+        families.setdefault(pieces[0], {})[name] = pieces
     taken = set(short.values())
-    for place, (name, own) in enumerate(pieces.items(), 1):
-        if name in short:
-            continue
-        node, forks = trie, []
-        for n, piece in enumerate((*own, "")):
-            forks += [min(n, len(own) - 1)] * (len(node) > 1)
-            node = node[piece]
-        text = _excerpt(own, forks or [0], most)
-        while text in taken:
-            tag = f" #{place}"
-            text, place = _excerpt(own, forks or [0], most - len(tag)) + tag, place + len(pieces)
-        short[name] = text
-        taken.add(text)
+    for family in families.values():
+        orders = _most_telling_first(list(family.values()))
+        for (name, pieces), order in zip(family.items(), orders, strict=True):
+            if name not in short:
+                text, twin = _excerpt(pieces, order, most), 1
+                while text in taken:
+                    tag = f" #{(twin := twin + 1)}"
+                    text = _excerpt(pieces, order, most - len(tag)) + tag
+                short[name] = text
+                taken.add(text)
     return [short[name] for name in names]
 
 

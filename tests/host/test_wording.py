@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neuroplane.wording import abbreviated, width
+from neuroplane.wording import abbreviated, isolated, isolated_name, width
 
 WHEAT = "Winter wheat from the north field, variety {}, harvested in late August {}"
 
@@ -48,3 +50,26 @@ def test_distinct_names_stay_distinct_and_fit(ends, most):
     short = abbreviated(names, most)
     assert len(set(short)) == len(set(names)) == len(set(zip(names, short, strict=True)))
     assert all(width(text) <= most for text in short)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Found, worst first: <قمح كندي> 69 of 70, <שלום> 1,204 of 1,300.",
+        "Class “<قمح 5 (B)>” is separable: 3 strays.",
+        "The oddest: <عينة 12> (row 12), <عينة B 7> (row 7).",
+        "<طول> is high in row 3 and sample 4 (row 4).",
+        '<طول الحبة> = 5.5, <عرض_2> < 3, <סה"כ> 4',
+        "There is no column '<طول (mm)>'; the class's name is <قمح>.",
+        "卡马小麦 3 of 4, and Zürich 5.",
+    ],
+)
+def test_each_right_to_left_name_is_isolated_and_nothing_else(marked):
+    sentence = re.sub(r"<(\S[^>]*)>", r"\1", marked)
+    expected = re.sub(r"<(\S[^>]*)>", "\u2068\\1\u2069", marked)
+    assert isolated(sentence) == isolated(expected) == expected
+
+
+def test_a_name_cannot_override_the_direction_of_its_sentence():
+    assert isolated("a\u202eb is 12") == "ab is 12"
+    assert isolated_name("\u2069قمح\u202e 1") == "\u2068قمح 1\u2069"

@@ -61,7 +61,7 @@ class SegmentsView:
         with ui.column().classes("pictures w-full") as self._pictures:
             # On a narrow screen the circles scroll, since their names would be too small to read.
             with ui.element().classes("w-full overflow-x-auto"):
-                circles = picture("data:,", "segments max-h-[460px] max-sm:max-w-none max-sm:h-96")
+                circles = picture("data:,", "segments max-h-[640px]")
                 circles.classes("print:max-w-full print:h-auto")
             ui.label("Swipe the picture sideways for the rest.").classes(
                 "sm:hidden print-hide text-xs text-gray-600"

@@ -125,7 +125,7 @@ class Projection(
         """Draws the rows of `X` in two of the directions, by class. Returns the axes."""
         from neuroplane.output.pictures.projections import draw_projection
 
-        return draw_projection(self.transform(X), y, dims, ax)
+        return draw_projection(self.transform(X), y, dims, ax, self.outliers(X))
 
     @property
     def direction_names_(self) -> list[str]:

@@ -1,17 +1,18 @@
 """A map's units as cells. Row 0 is at the top and column 0 on the left, as in the exports."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.ticker import MaxNLocator
 
 from neuroplane_reference.formats import Floats, Indices
 from neuroplane_reference.grid import Grid
 
-from .scatter import Group
-from .style import INK, bare
+from .labels import titled
+from .scatter import Group, name_in_place
+from .style import INK, bare, colour_bar, inches_of
 
 _VECTOR_CELLS = 900
 _ARC_POINTS = 14
@@ -23,11 +24,21 @@ def cell_outline(grid: Grid) -> Floats:
     return radius * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
+def _extent(grid: Grid) -> Floats:
+    """In units. A thin grid gets room beside it for its title and its colour bar."""
+    extent = np.ptp(grid.coordinates, axis=0) + 1.2
+    return np.asarray(np.maximum(extent, 0.45 * extent.max()))
+
+
 def cell_size(grid: Grid, longest: float) -> tuple[float, float]:
     """Inches for a panel of this grid."""
-    extent = np.ptp(grid.coordinates, axis=0) + 1.2
-    width, height = np.maximum(extent / extent.max(), 0.3) * longest
+    width, height = longest * _extent(grid) / _extent(grid).max()
     return float(width), float(height)
+
+
+def unit_points(ax: Axes, grid: Grid) -> float:
+    """The width of one unit, as markers are measured."""
+    return float(72 * (inches_of(ax) / _extent(grid)).min())
 
 
 def draw_cells(ax: Axes, grid: Grid, ticks: bool = True, **appearance: Any) -> PolyCollection:
@@ -37,8 +48,8 @@ def draw_cells(ax: Axes, grid: Grid, ticks: bool = True, **appearance: Any) -> P
         **{"edgecolors": "face", "linewidths": 0.3, **appearance},
     )
     ax.add_collection(cells, autolim=False)
-    right, bottom = grid.coordinates.max(axis=0) + 0.6
-    ax.set(xlim=(-0.6, right), ylim=(bottom, -0.6), aspect="equal", frame_on=False)
+    (width, height), bottom = _extent(grid), grid.coordinates[:, 1].max() + 0.6
+    ax.set(xlim=(-0.6, width - 0.6), ylim=(bottom, bottom - height), aspect="equal", frame_on=False)
     if not ticks:
         bare(ax)
         return cells
@@ -47,17 +58,16 @@ def draw_cells(ax: Axes, grid: Grid, ticks: bool = True, **appearance: Any) -> P
     )
     ax.set_xticks(columns)
     ax.set_yticks(grid.coordinates[rows * grid.columns, 1], [str(row) for row in rows])
-    ax.set(xlabel="unit column", ylabel="unit row")
+    titled(ax, x="unit column", y="unit row")
     ax.tick_params(length=0)
     return cells
 
 
-def draw_values(ax: Axes, grid: Grid, values: np.ndarray, colours: str, ticks: bool = True) -> None:
+def draw_values(
+    ax: Axes, grid: Grid, values: np.ndarray, colours: str, label: str = "", ticks: bool = True
+) -> None:
     cells = draw_cells(ax, grid, ticks, array=values.ravel(), cmap=colours)
-    bar = ax.figure.colorbar(cells, cax=ax.inset_axes((1.03, 0.1, 0.04, 0.8)))
-    bar.locator = MaxNLocator(4, integer=values.dtype.kind == "i")
-    bar.ax.yaxis.set_major_formatter("{x:.4g}")
-    bar.ax.tick_params(labelsize=8, length=2)
+    colour_bar(ax, cells, label, whole=values.dtype.kind == "i")
 
 
 def cluster_middles(grid: Grid, clusters: Indices) -> dict[int, Floats]:
@@ -106,19 +116,19 @@ def draw_pies(ax: Axes, grid: Grid, winners: Indices, groups: list[Group]) -> No
         ax.add_collection(pies, autolim=False)
 
 
-def draw_majorities(
-    ax: Axes, grid: Grid, winners: Indices, groups: list[Group], inches: float
-) -> None:
-    """With more classes than colours, each unit shows the marker of its commonest class."""
+def draw_majorities(ax: Axes, grid: Grid, winners: Indices, groups: list[Group]) -> None:
+    """With too many classes for pies, each unit shows the marker of its commonest class."""
     counts = np.array([np.bincount(winners[group.rows], minlength=grid.units) for group in groups])
-    size = 0.7 * 72 * inches / max(grid.rows, grid.columns)
-    for index, group in enumerate(groups):
-        units = (counts.argmax(axis=0) == index) & counts.any(axis=0)
+    size = min(0.7 * unit_points(ax, grid), 14)
+    commonest = np.where(counts.any(axis=0), counts.argmax(axis=0), -1)
+    of_units = [replace(group, rows=commonest == index) for index, group in enumerate(groups)]
+    for group in of_units:
         ax.plot(
-            *grid.coordinates[units].T,
+            *grid.coordinates[group.rows].T,
             linestyle="",
             marker=group.marker,
             color=group.colour,
             markersize=size,
             markeredgewidth=0,
         )
+    name_in_place(ax, grid.coordinates, of_units)

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
+from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from threadpoolctl import threadpool_limits
 
@@ -14,8 +13,13 @@ from neuroplane.methods.segments.analysis import SegmentsResult
 from neuroplane.methods.segments.exploring import Slice
 from neuroplane.methods.segments.limits import meeting
 from neuroplane.wording import figure, listing
+from neuroplane_reference.formats import Floats
 
-from .style import ACCENT, COLOURS, INK, MUTED, legend_beside, panels, paragraph, text
+from .key import Entry, stroke
+from .labels import short_name, short_names, titled
+from .segments import limit_text, star
+from .sheet import Sheet
+from .style import COLOURS, INK, MUTED, NOTE, TINY
 
 _POINTS, _MOST_ROWS, _MOST_DOTS = 200, 20_000, 2000
 _FEASIBLE, _UNKNOWN = "#CFE6C9", "#ECEEF0"
@@ -41,6 +45,25 @@ def _between_rows(table: pd.DataFrame, factors: list[str]) -> Slice | None:
     return Slice(factors[0], factors[1], grid, {})
 
 
+def _window(places: Floats, known: np.ndarray) -> tuple[Floats, Floats]:
+    """The lowest and highest corners of the part of the plane where responses are known."""
+    inner = places[known] if known.any() else places
+    margin = 0.2 * np.ptp(inner, axis=0) + 0.05 * np.ptp(places, axis=0)
+    low, high = inner.min(axis=0) - margin, inner.max(axis=0) + margin
+    return np.maximum(low, places.min(axis=0)), np.minimum(high, places.max(axis=0))
+
+
+def _label_spots(lines: ContourSet, low: Floats, high: Floats) -> list[Floats]:
+    """On each line that has room, the point farthest from the edges and the other labels."""
+    taken = np.zeros((0, 2))
+    for path in lines.get_paths():
+        if len(unit := (np.asarray(path.vertices) - low) / (high - low)):
+            apart = np.linalg.norm(unit[:, None] - taken, axis=2).min(axis=1, initial=1)
+            room = np.minimum(np.minimum(unit, 1 - unit).min(axis=1), apart / 2.5)
+            taken = np.vstack([taken, unit[[room.argmax()]][: int(room.max() > 0.06)]])
+    return list(low + taken * (high - low))
+
+
 def contour_figure(result: SegmentsResult) -> Figure | None:
     found, aim = result.found, result.found.aim
     numeric = [factor.columns[0] for factor in found.factors if not factor.labels]
@@ -55,10 +78,16 @@ def contour_figure(result: SegmentsResult) -> Figure | None:
     def shaped(values: Any) -> np.ndarray:
         return np.reshape(np.asarray(values), (grid[plane.across].nunique(), -1))
 
-    page, (ax,) = panels(1, 1, (4.8, 4), (1, 0.5), right=1.9, bottom=0.45 * bool(plane.held))
+    every = list(dict.fromkeys([*found.columns, *plane.held]))
+    short, long = (dict(zip(every, short_names(every, most), strict=True)) for most in (36, 90))
+    title = "Where all the limits hold" if aim.limits else f"{long[aim.goal]} around its best"
+    sheet = Sheet(title, [(5.2, 4.2)])
+    (ax,), notes = sheet.axes, sheet.key.notes
     x, y = (shaped(grid[name]) for name in pair)
-    entries: list[tuple[str, Artist]] = []
+    entries: list[Entry] = sheet.key.entries
     unknown = grid.isna().any(axis=1).to_numpy()
+    low, high = _window(grid[pair].to_numpy(), ~unknown)
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     for label, region, colour in (
         ("feasible", meeting(aim.limits, grid) & ~unknown & bool(aim.limits), _FEASIBLE),
         ("far from the file's rows", unknown, _UNKNOWN),
@@ -68,28 +97,38 @@ def contour_figure(result: SegmentsResult) -> Figure | None:
             entries.append((label, Patch(color=colour)))
     if aim.goal and (span := grid[aim.goal].max() - grid[aim.goal].min()) > 0:
         lines = ax.contour(x, y, shaped(grid[aim.goal]), 8, colors=MUTED, linewidths=0.6)
-        ax.clabel(lines, fmt=lambda level: figure(level, span), fontsize=7)
-        entries.append((text(aim.goal), Line2D([], [], color=MUTED, linewidth=0.6)))
+        spots = _label_spots(lines, low, high)
+        ax.clabel(lines, manual=spots, fmt=lambda z: figure(z, span), fontsize=TINY, colors=NOTE)
+        entries.append((short[aim.goal], stroke(MUTED, 0.6)))
     for index, limit in enumerate(aim.limits):
         colour, dashes = COLOURS[index % len(COLOURS)], ("-", "--", "-.", ":")[index % 4]
         if (heights := grid[limit.column]).min() < limit.value < heights.max():
             ax.contour(x, y, shaped(heights), [limit.value], colors=[colour], linestyles=[dashes])
-            entries.append((text(limit, 34), Line2D([], [], color=colour, linestyle=dashes)))  # type: ignore[arg-type]
-    if len(rows) <= _MOST_DOTS:
+            entries.append((limit_text(limit, short[limit.column]), stroke(colour, 1.5, dashes)))
+    if len(rows) > _MOST_DOTS:
+        notes.append(f"The {len(rows):,} rows are too many to mark.")
+    else:
         met = meeting(aim.limits, rows)
-        ax.plot(*rows[pair][met].to_numpy().T, "o", color=INK, markersize=3.5, clip_on=False)
-        ax.plot(*rows[pair][~met].to_numpy().T, ".", color="#AAAAAA", markersize=3, clip_on=False)
+        kinds = (
+            ("feasible row" if aim.limits else "row", met, "o", INK),
+            ("other row", ~met, ".", MUTED),
+        )
+        for meaning, own, marker, colour in kinds:
+            if own.any():
+                dots = ax.plot(
+                    *rows[pair][own].to_numpy().T, marker, color=colour, ms=3.5, clip_on=False
+                )
+                entries.append((meaning, dots[0]))
     if found.choice:
         kind, row = found.choice
-        place = found.columns[pair].iloc[row]
-        (star,) = ax.plot(*place, "*", color=ACCENT, markersize=13, clip_on=False)
-        entries.append((kind, star))
-    if entries:
-        legend_beside(ax, entries)
-    ax.ticklabel_format(useOffset=False, scilimits=(-5, 12))
-    title = "Where all the limits hold" if aim.limits else f"{text(aim.goal)} around its best"
-    ax.set(xlabel=text(plane.across), ylabel=text(plane.up), title=title)
+        setting = ", ".join(f"{short[name]} {found.text(name, row)}" for name in pair)
+        across, up = found.columns[pair].iloc[row]
+        entries.append((kind, star(ax, across, up, 15)))
+        sheet.subtitle = f"{kind.capitalize()}: {setting}"
+    titled(ax, x=long[plane.across], y=long[plane.up])
     if plane.held:
-        held = listing([f"{name} {value}" for name, value in plane.held.items()], 6)
-        page.text(0.5, 0.02, paragraph(f"Held at {held}", 110), ha="center", fontsize=8)
-    return page
+        held = [f"{short[name]} {short_name(value)}" for name, value in plane.held.items()]
+        notes.append(f"Held at {listing(held, 6)}.")
+    basis = "predicted by the model" if result.slice else "interpolated between the rows"
+    notes.append(f"Responses are {basis}.")
+    return sheet.finished()

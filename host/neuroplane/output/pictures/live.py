@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from neuroplane.data.classes import Classes
 from neuroplane.methods.evaluation import activations
@@ -19,13 +18,12 @@ from neuroplane_reference.formats import Floats, Indices, Words, to_float
 from neuroplane_reference.jobs import HebbianJob, Job, MapJob, NetworkJob
 
 from .cells import draw_cells
-from .scatter import class_groups, draw_points, mark
-from .style import ACCENT, COLOURS, MUTED, panels, text
+from .key import Key, stroke
+from .scatter import class_groups, class_key, draw_points
+from .style import ACCENT, COLOURS, DPI, MUTED
 
 _ROWS, _BINS = 1500, 30
-_MOST_IN_KEY, _KEY_LETTERS, _KEY_INCHES, _KEY_LINE_INCHES = 40, 56, 4.5, 0.19
-
-_Entries = list[tuple[str, Line2D]]
+_INCHES = 4.5
 
 
 class _Drawn(NamedTuple):
@@ -35,48 +33,32 @@ class _Drawn(NamedTuple):
 
 
 def _panel() -> tuple[Figure, Axes]:
-    figure, (ax,) = panels(1, 1, (3.6, 3.4), (0.1, 0.45), left=0.7, top=-0.15)
+    """Of one size whatever its labels, so that the picture stands still from frame to frame."""
+    figure = Figure((_INCHES, 4.15), DPI)
+    ax = figure.add_axes((0.18, 0.11, 0.8, 0.82))
     ax.locator_params(nbins=4)
     return figure, ax
 
 
-def _key(entries: _Entries) -> Figure:
-    columns = max(1, _KEY_LETTERS // (max(len(name) for name, _ in entries) + 6))
-    figure = Figure((_KEY_INCHES, 0.15 + _KEY_LINE_INCHES * -(-len(entries) // columns)))
-    legend = figure.legend(
-        [handle for _, handle in entries],
-        ["·"] * len(entries),
-        loc="upper center",
-        ncols=columns,
-        handletextpad=0.3,
-        columnspacing=0.9,
-        labelspacing=0.4,
-    )
-    # Set afterwards, because Matplotlib drops a label that starts with an underscore.
-    for shown, (name, _) in zip(legend.get_texts(), entries, strict=True):
-        shown.set_text(name)
+def _key(key: Key) -> Figure:
+    figure = Figure(dpi=DPI)
+    figure.set_size_inches(_INCHES, key.below(figure, _INCHES - 0.2, (0.1, 0.05)) + 0.15)
     return figure
 
 
 def _map_key() -> Figure:
-    figure = Figure((_KEY_INCHES, 0.45))
+    figure = Figure((_INCHES, 0.45))
     ax = figure.add_axes((0.3, 0.6, 0.55, 0.25))
     bar = figure.colorbar(ScalarMappable(cmap="Greys"), ax, location="bottom")
     bar.set_ticks([0, 1], labels=["like its neighbours", "unlike them"])
     return figure
 
 
-def _scatter(ax: Axes, progress: Progress, points: Floats, shown: Indices) -> _Entries:
+def _scatter(ax: Axes, progress: Progress, points: Floats, shown: Indices) -> Key:
     rows = len(progress.job.rows)
     groups = class_groups(progress.classes or Classes.of(None, rows))
     draw_points(ax, points, groups, shown)
-    if len(shown) < rows:
-        sample = f"{len(shown):,} of {rows:,} rows"
-        ax.text(0.99, 0.01, sample, transform=ax.transAxes, ha="right", va="bottom", fontsize=8)
-    key = [(text(each.name, 20), mark(each.marker, each.colour)) for each in groups[:_MOST_IN_KEY]]
-    if len(groups) > _MOST_IN_KEY:
-        key.append((f"{len(groups) - _MOST_IN_KEY:,} more", mark("", MUTED)))
-    return key
+    return class_key(groups, shown)
 
 
 def _map(ax: Axes, job: MapJob, weights: Words, rows: Words) -> _Drawn:
@@ -95,7 +77,7 @@ def _projection(ax: Axes, progress: Progress, job: HebbianJob, shown: Indices) -
     return _Drawn(partial(_key, key), residual, "mean squared residual")
 
 
-def _class_outputs(ax: Axes, outputs: Floats, targets: Floats) -> _Entries:
+def _class_outputs(ax: Axes, outputs: Floats, targets: Floats) -> Key:
     """The two heaps move apart as the classes are learnt."""
     high = targets > (targets.min() + targets.max()) / 2
     heaps = (("should be low", COLOURS[0], ~high), ("should be high", ACCENT, high))
@@ -104,7 +86,7 @@ def _class_outputs(ax: Axes, outputs: Floats, targets: Floats) -> _Entries:
         shares = 100 * np.histogram(outputs[own], edges)[0] / max(1, int(own.sum()))
         ax.stairs(shares, edges, color=colour, linewidth=1.5)
     ax.set(xlabel="output of a class's neuron", ylabel="% of the outputs")
-    return [(name, Line2D([], [], color=colour)) for name, colour, _ in heaps]
+    return Key([(name, stroke(colour, 1.5)) for name, colour, _ in heaps])
 
 
 def _network(ax: Axes, progress: Progress, job: NetworkJob, shown: Indices) -> _Drawn:
@@ -119,7 +101,7 @@ def _network(ax: Axes, progress: Progress, job: NetworkJob, shown: Indices) -> _
         first = int(np.argmax([len(np.unique(column)) > 2 for column in targets.T]))
         key = _scatter(ax, progress, np.column_stack([targets[:, first], outputs[:, first]]), shown)
         ax.axline((0, 0), slope=1, color=MUTED, linewidth=1)
-        key.append(("a perfect fit", Line2D([], [], color=MUTED)))
+        key.entries.append(("a perfect fit", stroke(MUTED)))
         which = "first target" if targets.shape[1] > 1 else "target"
         ax.set(xlabel=f"actual {which}, scaled", ylabel="predicted, scaled")
     else:

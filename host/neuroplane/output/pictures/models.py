@@ -7,104 +7,111 @@ from matplotlib.figure import Figure
 
 from neuroplane.methods.models.estimators import NetworkModel
 from neuroplane.methods.models.scores import ClassScores, Scores
+from neuroplane.wording import count
 
-from .scatter import Group, draw_points, shown_rows
-from .style import COLOURS, MUTED, given_or_current, log_axis, panels, text
+from . import confusion
+from .key import Key, some_of
+from .labels import fitted, name_rows, row_height, short_names, titled
+from .scatter import Group, class_key, draw_points, shown_rows
+from .sheet import Sheet
+from .style import COLOURS, MUTED, SMALL, given_or_current, log_axis
 
 MOST_TARGETS = 12
-_MOST_CLASSES = 30
+_MOST_POINTS, _MOST_BARS = 5000, 30
+_ERRORS = "The networks' errors as they learn"
 
 
-def draw_errors(model: NetworkModel, ax: Axes | None = None) -> Axes:
-    ax, history = given_or_current(ax), model.history_
+def _draw_errors(model: NetworkModel, ax: Axes) -> Key:
+    history, key = model.history_, Key()
     epochs = np.array(history["epochs"])
     for (name, errors), colour in zip(list(history.items())[1:], COLOURS, strict=False):
         errors = np.maximum(errors, 1e-8)
         ax.fill_between(
             epochs, errors.min(axis=1), errors.max(axis=1), color=colour, alpha=0.15, linewidth=0
         )
-        ax.plot(epochs, errors.mean(axis=1), ".-", color=colour, label=name)
-    ax.axvline(model.epoch_, color=MUTED, linestyle=":", label="kept")
+        key.entries += [(name, ax.plot(epochs, errors.mean(axis=1), ".-", color=colour)[0])]
+    key.entries.append(("the pass that is kept", ax.axvline(model.epoch_, color=MUTED, ls=":")))
     log_axis(ax)
-    ax.set(xlabel="passes over the training rows", ylabel="mean squared error, scaled")
-    ax.set_title("The mean of the folds, in the band of them all")
-    ax.legend()
-    return ax
+    ax.locator_params(axis="x", integer=True)
+    titled(ax, x="passes over the training rows", y="mean squared error, scaled")
+    key.notes.append("Lines are the mean of the folds, and bands their range.")
+    return key
+
+
+def draw_errors(model: NetworkModel, ax: Axes | None = None) -> Axes:
+    ax = given_or_current(ax)
+    return _draw_errors(model, ax).on(ax, _ERRORS)
 
 
 def errors_figure(model: NetworkModel) -> Figure:
-    figure, (ax,) = panels(1, 1, (4.6, 3), (0.8, 0.5), right=-0.5)
-    draw_errors(model, ax)
-    return figure
+    sheet = Sheet(_ERRORS, [(4.8, 3)])
+    sheet.key = _draw_errors(model, sheet.axes[0])
+    return sheet.finished()
 
 
-def _draw_parity(ax: Axes, actual: np.ndarray, predicted: np.ndarray) -> None:
-    groups = [Group("rows", COLOURS[0], "o", ~np.isnan(actual))]
-    rows = shown_rows(groups, 5000)
-    rows = rows[~np.isnan(actual[rows])]
-    points = np.column_stack([actual[rows], predicted[rows]])
-    draw_points(ax, points, groups, rows)
+def _draw_parity(ax: Axes, actual: np.ndarray, predicted: np.ndarray) -> Key:
+    points = np.column_stack([actual, predicted])[~np.isnan(actual)]
+    groups = [Group("row", COLOURS[0], "o", np.ones(len(points), bool))]
+    rows = shown_rows(groups, _MOST_POINTS)
+    draw_points(ax, points[rows], groups, rows)
     ends = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
-    ax.plot(ends, ends, color=MUTED, linewidth=0.7, zorder=1)
+    key = class_key(groups, rows)
+    key.entries += [("a perfect prediction", ax.plot(ends, ends, color=MUTED, lw=0.8, zorder=1)[0])]
     ax.locator_params(nbins=5)
-    ax.set(xlim=ends, ylim=ends, xlabel="actual", ylabel="predicted")
+    ax.set(xlim=ends, ylim=ends)
+    titled(ax, x="actual", y="predicted")
+    return key
 
 
-def _draw_confusion(ax: Axes, counts: pd.DataFrame) -> None:
-    cells = counts.to_numpy()
-    ax.imshow(cells, cmap="Blues", vmin=0, interpolation="none")
-    if len(cells) <= _MOST_CLASSES:
-        size = min(9, 100 / len(cells))
-        for (row, column), count in np.ndenumerate(cells):
-            if count:
-                ax.text(
-                    column,
-                    row,
-                    str(count),
-                    ha="center",
-                    va="center",
-                    fontsize=size,
-                    color="white" if count > 0.6 * cells.max() else "black",
-                )
-        names = [text(name, 10) for name in counts.index]
-        ax.set_xticks(
-            range(len(names)),
-            names,
-            fontsize=size,
-            rotation=25 if len(names) * max(map(len, names)) > 36 else 0,
-        )
-        ax.set_yticks(range(len(names)), names, fontsize=size)
-    ax.set(xlabel="predicted", ylabel="actual")
+def _side(targets: int) -> float:
+    return 4 if targets == 1 else 2.6 if targets in (2, 4) else 2.2
 
 
 def fit_figure(actual: pd.DataFrame, predicted: pd.DataFrame, scores: dict[str, Scores]) -> Figure:
-    names = list(scores)[:MOST_TARGETS]
-    figure, axes = panels(len(names), 3, (3.2, 3.2), (1.0, 0.9), top=-0.3, right=-0.6, bottom=0.25)
-    for ax, name in zip(axes, names, strict=True):
-        if isinstance(own := scores[name], ClassScores):
-            _draw_confusion(ax, own.confusion)
+    shown, side = dict(list(scores.items())[:MOST_TARGETS]), _side(len(scores))
+    classed = {name: own for name, own in shown.items() if isinstance(own, ClassScores)}
+    sizes = [confusion.size(classed[name]) if name in classed else (side, side) for name in shown]
+    sheet = Sheet("Predicted against actual", sizes, 1 if classed else 2 if len(sizes) == 4 else 3)
+    sheet.key.notes += some_of(len(shown), len(scores), "targets")
+    titles = short_names(shown, int(22 * side))
+    for ax, (name, own), title in zip(sheet.axes, shown.items(), titles, strict=True):
+        if name in classed:
+            sheet.key.add(confusion.draw(ax, classed[name]))
         else:
-            _draw_parity(ax, actual[name].to_numpy(), predicted[name].to_numpy())
-        ax.set_title(f"{text(name)}\n{own.headline or ''}")
-    return figure
+            sheet.key.add(_draw_parity(ax, actual[name].to_numpy(), predicted[name].to_numpy()))
+        if len(shown) > 1:
+            titled(ax, f"{title}\n{own.headline or ''}".strip())
+        else:
+            sheet.title, sheet.subtitle = (
+                f"{title}: predicted against actual",
+                str(own.headline or ""),
+            )
+    return sheet.finished()
 
 
 def predictions_figure(predicted: pd.DataFrame) -> Figure:
     names = list(predicted.columns)[:MOST_TARGETS]
-    figure, axes = panels(len(names), 3, (3.2, 2.6), (1.1, 0.7), right=-0.7)
-    for ax, name in zip(axes, names, strict=True):
-        if predicted[name].dtype.kind == "f":
-            ax.hist(predicted[name], 20, color=COLOURS[0])
-            ax.set(ylabel="rows")
-            ax.locator_params(axis="x", nbins=4)
+    counts = {n: predicted[n].value_counts() for n in names if predicted[n].dtype.kind != "f"}
+    labels = {name: fitted(own.index[:_MOST_BARS], 2, 2) for name, own in counts.items()}
+    heights = {name: max(1.0, 1.1 * row_height(own) * len(own)) for name, own in labels.items()}
+    columns = 1 if counts or len(names) <= 3 else 2
+    across, up = (2.6, 1.5) if columns == 2 else (4.2, 1.4 if len(names) > 1 else 2.6)
+    sizes = [(across, heights.get(name, up)) for name in names]
+    sheet = Sheet(f"The predictions for {count(len(predicted), 'row')}", sizes, columns)
+    sheet.key.notes += some_of(len(names), predicted.shape[1], "targets")
+    for ax, name, short in zip(
+        sheet.axes, names, short_names(names, int(22 * across)), strict=True
+    ):
+        if name in counts:
+            shown = counts[name].head(_MOST_BARS)
+            bars = ax.barh(range(len(shown)), shown, 0.7, color=COLOURS[0])
+            ax.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=SMALL)
+            name_rows(ax, labels[name])
+            ax.margins(x=0.17)
+            titled(ax, short, "rows", "predicted class")
+            sheet.key.notes += some_of(len(shown), len(counts[name]), "classes", ": the commonest")
         else:
-            counts = predicted[name].value_counts().head(20)[::-1]
-            ax.barh(
-                range(len(counts)),
-                counts,
-                tick_label=[text(label, 14) for label in counts.index],
-                color=COLOURS[0],
-            )
-            ax.set(xlabel="rows")
-        ax.set_title(f"Predicted {text(name)}")
-    return figure
+            ax.hist(predicted[name], 20, color=COLOURS[0], edgecolor="white", linewidth=0.4)
+            titled(ax, short, "predicted value", "rows")
+        ax.locator_params(axis="x" if name in counts else "y", integer=True, nbins=5)
+    return sheet.finished()

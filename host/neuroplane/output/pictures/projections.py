@@ -3,39 +3,66 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.tables.numbers import parse
-from neuroplane_reference.formats import Floats
+from neuroplane.wording import count
+from neuroplane_reference.formats import Floats, Indices
 
-from .scatter import Group, add_legend, class_groups, draw_points, legend_width, shown_rows
-from .style import COLOURS, bare, given_or_current, panels, text
+from .key import Key, some_of, stroke
+from .labels import fitted, name_rows, row_height, titled
+from .scatter import (
+    Group,
+    class_groups,
+    class_key,
+    draw_points,
+    draw_rings,
+    name_in_place,
+    odd_rows,
+    shown_rows,
+)
+from .sheet import Sheet
+from .style import COLOURS, SMALL, bare, colour_bar, given_or_current
 
 MOST_DIMS = 5
-_MOST_LOADINGS = 30
-_MATRIX_INCHES = 3.9
+_MOST_LOADINGS, _MOST_DIRECTIONS = 30, 7
+_REACH = 0.3
 
 
-def draw_projection(points: Floats, labels: Any, dims: tuple[int, int], ax: Axes | None) -> Axes:
+def draw_projection(
+    points: Floats, labels: Any, dims: tuple[int, int], ax: Axes | None, verdicts: pd.DataFrame
+) -> Axes:
     ax, groups = given_or_current(ax), class_groups(Classes.of(labels, len(points)))
-    rows = shown_rows(groups)
-    draw_points(ax, np.pad(points, ((0, 0), (0, 1)))[rows][:, dims], groups, rows)
-    add_legend(ax, groups)
-    ax.set(xlabel=f"direction {dims[0] + 1}", ylabel=f"direction {dims[1] + 1}")
+    plane, (odd, notes) = np.pad(points, ((0, 0), (0, 1)))[:, dims], odd_rows(verdicts)
+    rows = np.union1d(shown_rows(groups), odd)
+    draw_points(ax, plane[rows], groups, rows)
+    titled(ax, "", *(f"direction {dim + 1}" for dim in dims))
+    key = class_key(groups, rows)
+    key.entries += draw_rings(ax, plane[odd], "odd row")
+    key.notes += notes
+    name_in_place(key.on(ax, "The rows, projected"), plane, groups)
     return ax
 
 
-def _draw_matrix(ax: Axes, points: Floats, groups: list[Group]) -> None:
+def _draw_matrix(ax: Axes, points: Floats, groups: list[Group], rows: Indices, odd: Indices) -> Key:
     """All cells share one set of axes, which draws many times faster than one for each."""
-    rows, dims = shown_rows(groups, 1500), min(points.shape[1], MOST_DIMS)
-    shown = points[rows, :dims]
-    unit = 0.06 + 0.88 * (shown - shown.min(axis=0)) / np.maximum(np.ptp(shown, axis=0), 1e-300)
+    dims = min(points.shape[1], MOST_DIMS)
+    shown, is_odd = points[rows, :dims], np.isin(rows, odd)
+    # A far row would squeeze all the others into a corner, and is held at the edge instead.
+    good = shown[~is_odd] if (~is_odd).sum() > 2 else shown
+    reach = _REACH * np.ptp(good, axis=0)
+    held = np.clip(shown, good.min(axis=0) - reach, good.max(axis=0) + reach)
+    unit = 0.07 + 0.86 * (held - held.min(axis=0)) / np.maximum(np.ptp(held, axis=0), 1e-300)
     cells = [(across, down) for across in range(dims) for down in range(dims) if across != down]
     if cells:
         placed = [np.column_stack([a + unit[:, a], dims - 1 - d + unit[:, d]]) for a, d in cells]
         draw_points(ax, np.vstack(placed), groups, np.tile(rows, len(cells)))
+        ringed = np.vstack([own[is_odd] for own in placed])
+    else:
+        ringed = np.column_stack([unit[is_odd, 0], np.full(is_odd.sum(), 0.03)])
     for dim in range(dims):
         counts = [np.histogram(unit[group.rows[rows], dim], 20, (0, 1))[0] for group in groups]
         floor, scale = np.full(20, dims - 1.0 - dim), 0.9 / np.sum(counts, axis=0).max()
@@ -57,46 +84,65 @@ def _draw_matrix(ax: Axes, points: Floats, groups: list[Group]) -> None:
     ax.set_yticks(np.arange(dims) + 0.5, names[::-1])
     ax.tick_params(length=0)
     ax.set(xlim=(0, dims), ylim=(0, dims))
+    titled(ax, x="direction", y="direction" if cells else "rows")
+    notes = ["Odd rows that lie farther out are drawn at the edge."] * bool((held != shown).any())
+    return Key(draw_rings(ax, ringed, "odd row", 7), notes)
 
 
-def matrices_figure(projected: dict[str, Floats], groups: list[Group]) -> Figure:
-    figure, axes = panels(
-        len(projected), 3, (_MATRIX_INCHES,) * 2, (0.35, 0.4), right=legend_width(groups) - 0.2
-    )
-    for ax, (name, points) in zip(axes, projected.items(), strict=True):
-        _draw_matrix(ax, points, groups)
-        ax.set_title(name.upper())
-    add_legend(axes[-1], groups)
-    return figure
+def matrices_figure(
+    projected: dict[str, Floats],
+    groups: list[Group],
+    verdicts: pd.DataFrame | None = None,
+    new: bool = False,
+) -> Figure:
+    """`verdicts` tell the odd rows. `new` rows are not those that the directions were sought in."""
+    total, dims = next(iter(projected.values())).shape
+    side = min(5.4, 9.6 / len(projected) - 0.56)
+    title = f"{count(total, 'new row' if new else 'row')} in each pair of directions"
+    sheet, (odd, notes) = Sheet(title, [(side, side)] * len(projected), 3), odd_rows(verdicts)
+    rows = np.union1d(shown_rows(groups, 1500), odd)
+    sheet.key = class_key(groups, rows)
+    for ax, (name, points) in zip(sheet.axes, projected.items(), strict=True):
+        sheet.key.add(_draw_matrix(ax, points, groups, rows, odd))
+        titled(ax, name.upper())
+    sheet.key.notes += [*notes, *some_of(min(dims, MOST_DIMS), dims, "directions")]
+    sheet.key.notes.append("On the diagonal is each direction's histogram.")
+    return sheet.finished()
+
+
+def _spectra_sheet(title: str, loadings: Floats, names: list[str]) -> Sheet:
+    sheet = Sheet(title, [(6.4, 3)])
+    (ax,) = sheet.axes
+    axis = [found[0] if (found := parse(name, ".")) else n + 1 for n, name in enumerate(names)]
+    for dim, (line, colour) in enumerate(zip(loadings, COLOURS, strict=False)):
+        ax.plot(axis, line, color=colour, linewidth=1)
+        sheet.key.entries.append((f"direction {dim + 1}", stroke(colour)))
+    ax.set_ylim(-1, 1)
+    titled(ax, x="column", y="correlation")
+    return sheet
+
+
+def _table_sheet(title: str, loadings: Floats, names: list[str]) -> Sheet:
+    shown = np.sort(np.argsort(-np.abs(loadings).max(axis=0), kind="stable")[:_MOST_LOADINGS])
+    cells, labels = loadings[:, shown].T, fitted([names[column] for column in shown], 2.4, 2)
+    size = max(2.6, 0.6 * len(loadings)), max(1.2, 1.15 * row_height(labels) * len(shown))
+    sheet = Sheet(title, [size])
+    (ax,) = sheet.axes
+    image = ax.imshow(cells, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="none")
+    for (row, column), value in np.ndenumerate(cells):
+        words, colour = f"{value:z.2f}".replace("-", "−"), "white" if abs(value) > 0.6 else "black"
+        ax.text(column, row, words, ha="center", va="center", fontsize=SMALL, color=colour)
+    ax.set_xticks(range(len(loadings)), [str(dim + 1) for dim in range(len(loadings))])
+    name_rows(ax, labels)
+    titled(ax, x="direction", y="column")
+    colour_bar(ax, image, "correlation")
+    sheet.key.notes += some_of(len(shown), len(names), "columns", ": the most correlated")
+    return sheet
 
 
 def loadings_figure(loadings: Floats, names: list[str], spectra: bool, method: str) -> Figure:
     title = f"{method.upper()}: each column's correlation with each direction"
-    if spectra:
-        figure, (ax,) = panels(1, 1, (7, 3), (0.7, 0.5), right=0.3)
-        axis = [found[0] if (found := parse(name, ".")) else n + 1 for n, name in enumerate(names)]
-        for dim, (line, colour) in enumerate(zip(loadings, COLOURS, strict=False)):
-            ax.plot(axis, line, color=colour, linewidth=1, label=str(dim + 1))
-        ax.legend(title="direction", loc="upper left", bbox_to_anchor=(1, 1))
-        ax.set(title=title, ylim=(-1, 1), xlabel="column", ylabel="correlation")
-        return figure
-    shown = np.sort(np.argsort(-np.abs(loadings).max(axis=0), kind="stable")[:_MOST_LOADINGS])
-    cells = loadings[:8, shown].T
-    figure, (ax,) = panels(
-        1, 1, (max(2.6, 0.65 * cells.shape[1]), 0.24 * len(shown)), (2.3, 0.5), right=-1.2
-    )
-    ax.imshow(cells, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="none")
-    for (row, column), value in np.ndenumerate(cells):
-        ax.text(
-            column,
-            row,
-            f"{value:.2f}",
-            ha="center",
-            va="center",
-            fontsize=8,
-            color="white" if abs(value) > 0.6 else "black",
-        )
-    ax.set_xticks(range(cells.shape[1]), [str(dim + 1) for dim in range(cells.shape[1])])
-    ax.set_yticks(range(len(shown)), [text(names[column]) for column in shown])
-    ax.set(title=title, xlabel="direction")
-    return figure
+    shown = loadings[:_MOST_DIRECTIONS]
+    sheet = (_spectra_sheet if spectra else _table_sheet)(title, shown, names)
+    sheet.key.notes += some_of(len(shown), len(loadings), "directions")
+    return sheet.finished()

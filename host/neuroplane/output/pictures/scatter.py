@@ -1,29 +1,34 @@
 """Rows as points, by class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib import patheffects
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.splitting import fair_sample
 from neuroplane.data.tables import Table
+from neuroplane.methods.outliers.reasons import ranked
 from neuroplane_reference.formats import Floats, Indices
 
-from .style import ACCENT, COLOURS, INK, MARKERS, MUTED, legend_beside, text
+from .fonts import give_fonts
+from .key import Entry, Key, mark, some_of
+from .labels import extent, fitted
+from .style import ACCENT, CLASS_COLOURS, COLOURS, INK, MARKERS, MUTED, SMALL, inches_of
 
 MOST_POINTS = 20_000
+MOST_RINGED = 40
 _VECTOR_POINTS = 3000
-_NAMED_IN_PLACE = 8
-_LEGEND_ROWS = 24
+_MOST_IN_KEY = 40
 
 
 @dataclass(frozen=True)
 class Group:
     name: str
+    """In full. It is abbreviated where it is drawn, among the names beside it."""
     colour: str
     marker: str
     rows: np.ndarray
@@ -33,7 +38,7 @@ def class_groups(classes: Classes) -> list[Group]:
     groups = [
         Group(
             str(classes.names[code]),
-            COLOURS[n % len(COLOURS)],
+            CLASS_COLOURS[n % len(CLASS_COLOURS)],
             MARKERS[n % len(MARKERS)],
             classes.codes == code,
         )
@@ -65,6 +70,16 @@ def shown_rows(groups: list[Group], most: int = MOST_POINTS) -> Indices:
     return fair_sample(most, codes)
 
 
+def class_key(groups: list[Group], rows: Indices | None = None) -> Key:
+    """`rows` are those that are drawn."""
+    key = Key([(group.name, mark(group.marker, group.colour)) for group in groups[:_MOST_IN_KEY]])
+    if len(groups) > _MOST_IN_KEY:
+        key.notes.append(f"The key names the first {_MOST_IN_KEY} of {len(groups):,} classes.")
+    if rows is not None:
+        key.notes += some_of(len(rows), len(groups[0].rows), "rows", ", a random sample")
+    return key
+
+
 def frame(ax: Axes, points: Floats) -> None:
     low, high = points.min(axis=0), points.max(axis=0)
     pad = np.where(high > low, 0.07 * (high - low), 0.05)
@@ -75,10 +90,9 @@ def draw_points(
     ax: Axes, points: Floats, groups: list[Group], rows: Indices, hollow: np.ndarray | None = None
 ) -> None:
     """`points` are those of `rows`. Large groups go underneath."""
-    inches = ax.get_position().width * ax.get_figure(root=True).get_figwidth()  # type: ignore[union-attr]
     # Rows that pile up take no more room than one, so the size follows from the area covered.
     covered = int(np.count_nonzero(np.histogram2d(points[:, 0], points[:, 1], bins=200)[0]))
-    size = float(np.clip(22 * inches**0.5 / max(covered, 1) ** 0.4, 1.4, 6))
+    size = float(np.clip(22 * inches_of(ax)[0] ** 0.5 / max(covered, 1) ** 0.4, 1.6, 6))
     open_marks = np.zeros(len(rows), bool) if hollow is None else hollow[rows]
     for group in sorted(groups, key=lambda group: -group.rows[rows].sum()):
         for is_open in (False, True):
@@ -91,63 +105,58 @@ def draw_points(
                     markerfacecolor="none" if is_open else group.colour,
                     markeredgecolor=group.colour,
                     markeredgewidth=min(0.9, size / 4) if is_open else 0,
-                    alpha=0.95 if is_open else 0.7,
+                    alpha=0.95 if is_open else 0.75,
                     rasterized=len(rows) > _VECTOR_POINTS,
                 )
     frame(ax, points)
 
 
-def name_in_place(ax: Axes, points: Floats, groups: list[Group]) -> None:
-    """With many classes, a name on each cluster reads better than a legend alone."""
-    if not _NAMED_IN_PLACE <= len(groups) <= 2 * _LEGEND_ROWS:
-        return
-    halo = [patheffects.withStroke(linewidth=2.2, foreground="white")]
-    unit = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-12)
-    placed: list[tuple[Floats, float]] = []
-    for group in groups:
-        name, middle = text(group.name, 22), np.median(unit[group.rows], axis=0)
-        half = 0.0065 * len(name) + 0.003
-        if all(
-            abs(middle[0] - at[0]) > half + other or abs(middle[1] - at[1]) > 0.025
-            for at, other in placed
-        ):
-            placed.append((middle, half))
-            x, y = np.median(points[group.rows], axis=0)
-            side = "left" if middle[0] < half else "right" if middle[0] > 1 - half else "center"
-            ax.annotate(
-                name,
-                (x, y),
-                (0, 5),
-                textcoords="offset points",
-                ha=side,
-                fontsize=8,
-                path_effects=halo,
-            )
-
-
-def mark(marker: str, colour: str, filled: bool = True, size: float = 6) -> Line2D:
-    face = colour if filled else "none"
-    return Line2D(
-        [],
-        [],
-        linestyle="",
-        marker=marker,
-        markersize=size,
-        markerfacecolor=face,
-        markeredgecolor=colour,
+def draw_rings(ax: Axes, points: Floats, meaning: str, size: float = 11) -> list[Entry]:
+    """Around strays and odd rows."""
+    if not len(points):
+        return []
+    ax.plot(
+        *points.T, "o", markersize=size, mfc="none", color=INK, mew=min(size / 12, 0.9), zorder=4
     )
+    return [(meaning, mark("o", INK, filled=False, size=9))]
 
 
-def legend_width(groups: list[Group]) -> float:
-    """Inches to leave on the right for `add_legend`."""
-    columns = min(2, (len(groups) + 3) // _LEGEND_ROWS + 1)
-    return columns * (0.6 + 0.068 * max(14, *(len(text(group.name)) for group in groups)))
+def odd_rows(verdicts: pd.DataFrame | None) -> tuple[Indices, list[str]]:
+    """Those to ring, the oddest first, and a note if there are more."""
+    if verdicts is None or "outlier" not in verdicts:
+        return np.zeros(0, int), []
+    odd = ranked(verdicts).index.to_numpy()
+    note = f"Of the {len(odd):,} odd rows, the {MOST_RINGED} oddest are ringed."
+    return odd[:MOST_RINGED], [note] * (len(odd) > MOST_RINGED)
 
 
-def add_legend(ax: Axes, groups: list[Group], extras: dict[str, Line2D] | None = None) -> None:
-    most = 2 * _LEGEND_ROWS - 4
-    entries = [(text(group.name), mark(group.marker, group.colour)) for group in groups[:most]]
-    if len(groups) > most:
-        entries.append((f"and {len(groups) - most} more", mark("", INK)))
-    entries += (extras or {}).items()
-    legend_beside(ax, entries, 1 + (len(entries) > _LEGEND_ROWS))
+def name_points(ax: Axes, points: Floats, names: Sequence[object], sides: Sequence[float]) -> None:
+    """Each name goes to the first of `sides` that is free: so many lines above its point."""
+    look: Any = {"ha": "center", "va": "center", "size": SMALL, "zorder": 5}
+    look["bbox"] = {"boxstyle": "round,pad=0.12", "facecolor": "white", "alpha": 0.85, "lw": 0}
+    size, ends = np.array(inches_of(ax)), np.array([ax.get_xlim(), ax.get_ylim()]).T
+    placed: list[tuple[Floats, Floats]] = []
+    for point, label in zip(points, fitted(names, min(1.5, size[0] / 2.5)), strict=True):
+        half = np.array(extent(label, SMALL)) / 2 + 0.015
+        for shift in 2 * half[1] * np.array(sides):
+            middle = size * (point - ends[0]) / (ends[1] - ends[0]) + [0, shift]
+            middle = np.clip(middle, half, size - half)
+            if all((np.abs(middle - at) > half + other).any() for at, other in placed):
+                placed.append((middle, half))
+                x, y = ends[0] + middle / size * (ends[1] - ends[0])
+                give_fonts([ax.text(x, y, label, **look)])
+                break
+
+
+def name_in_place(ax: Axes, points: Floats, groups: list[Group]) -> None:
+    """With many classes, a name on each cluster reads better than a key alone."""
+    if len(COLOURS) < len(groups) <= _MOST_IN_KEY:
+        groups = [group for group in groups if group.rows.any()]
+        unit = points / (np.ptp(points, axis=0) + 1e-12)
+        thickest = []
+        for group in groups:
+            # Not the middle, which for a class of two clumps would be in neither.
+            rows = np.flatnonzero(group.rows)[:: group.rows.sum() // 150 + 1]
+            distances = np.linalg.norm(unit[rows, None] - unit[rows], axis=2)
+            thickest.append(rows[np.quantile(distances, 0.3, axis=1).argmin()])
+        name_points(ax, points[thickest], [group.name for group in groups], (0, 1, -1))

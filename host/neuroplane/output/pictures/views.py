@@ -1,48 +1,59 @@
 """Pictures of bottleneck views."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+from matplotlib.ticker import FixedLocator, PercentFormatter
 
 from neuroplane.data.classes import Classes
 from neuroplane.data.principal import principal_plane
+from neuroplane.data.tables import Table
 from neuroplane.methods.views.estimator import BottleneckView
-from neuroplane.methods.views.readability import Curve
 from neuroplane.methods.views.view import View
+from neuroplane.wording import count
 from neuroplane_reference.formats import Floats, Indices
 
+from .key import Entry, Key, mark, some_of, stroke
+from .labels import fitted, name_rows, row_height, short_name, short_names, titled, widest
 from .scatter import (
+    MOST_RINGED,
     Group,
-    add_legend,
     against_rest,
     class_groups,
+    class_key,
     draw_points,
-    legend_width,
-    mark,
+    draw_rings,
+    frame,
+    label_groups,
     name_in_place,
+    name_points,
     shown_rows,
 )
-from .style import (
-    ACCENT,
-    COLOURS,
-    INK,
-    MUTED,
-    bare,
-    given_or_current,
-    log_axis,
-    panels,
-    paragraph,
-    text,
-)
+from .sheet import Sheet
+from .style import ACCENT, COLOURS, INK, MUTED, NORMAL, SMALL, bare, given_or_current, log_axis
 
 _PANEL_POINTS = 2500
-_MOST_RINGED = 40
-_MOST_BARS = 6
+_MOST_BARS = _MOST_NAMED = 6
 MOST_CLASS_PANELS = 36
 MOST_BAR_PANELS = 12
+_MAIN_SIZE = 5.4, 5.4
+_AXES = "bottleneck x", "bottleneck y"
+_SQUARE = np.array([[-1.0, -1], [1, 1]])
+_BEYOND = 3 * np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
+_LEVELS = {
+    "high": ("high in the class", ACCENT),
+    "low": ("low in the class", COLOURS[0]),
+    "": ("neither high nor low", MUTED),
+}
+_HELD_OUT = "held-out row", mark("o", MUTED, filled=False)
 
 
 def groups_of(model: BottleneckView) -> list[Group]:
@@ -51,211 +62,239 @@ def groups_of(model: BottleneckView) -> list[Group]:
     return against_rest(model.classes_seen_, model.views_[0].class_name)
 
 
-def draw_curve(ax: Axes, curve: Curve | None) -> None:
-    if curve is not None and len(curve.corners):
-        ax.fill(*curve.near_view().T, facecolor="none", edgecolor=INK, linewidth=1, zorder=3)
+def _class_of(model: BottleneckView, view: View, most: int = 60) -> str:
+    return short_name(view.class_name, most, model.classes_seen_.names)
 
 
-def _panel(
-    ax: Axes, model: BottleneckView, view: View, groups: list[Group], rows: Indices, title: str
-) -> None:
-    draw_points(ax, view.place(model.inputs_[rows]), groups, rows, model.held_out_)
-    draw_curve(ax, view.curve)
-    ax.set_title(title)
-    bare(ax)
+def _draw_curve(ax: Axes, view: View, name: str = "the class") -> list[Entry]:
+    """The class's own side is shaded."""
+    if view.curve is None or not len(view.curve.corners):
+        return []
+    look: Any = {"facecolor": to_rgba(MUTED, 0.12), "edgecolor": INK, "linewidth": 1}
+    corners = view.curve.near_view()
+    outlines = [corners]
+    if not view.curve.class_inside:
+        # Within an outline that runs the other way round, the curve's is a hole.
+        (x, y), (next_x, next_y) = corners.T, np.roll(corners, -1, axis=0).T
+        outlines.append(_BEYOND if (x * next_y - y * next_x).sum() < 0 else _BEYOND[::-1])
+    closed = (Path(np.vstack([each, each[:1]]), closed=True) for each in outlines if len(each))
+    ax.add_artist(PathPatch(Path.make_compound_path(*closed), zorder=2.5, **look))
+    return [(f"side of {name}", Patch(**look))]
 
 
-def _draw_placed(
-    ax: Axes, view: View, points: Floats, groups: list[Group], held_out: np.ndarray, strays: Indices
-) -> None:
-    rows = shown_rows(groups)
-    ringed = strays if len(strays) <= _MOST_RINGED else strays[:0]
-    rows = np.union1d(rows, ringed)
-    draw_points(ax, points[rows], groups, rows, held_out)
-    draw_curve(ax, view.curve)
-    name_in_place(ax, points, groups)
-    extras = {}
-    if held_out.any():
-        extras["held out"] = mark("o", MUTED, filled=False)
-    if view.curve is not None and len(view.curve.corners):
-        extras["curve"] = Line2D([], [], color=INK, linewidth=1)
-    if len(ringed):
-        ax.plot(
-            *points[ringed].T,
-            "o",
-            markersize=11,
-            markerfacecolor="none",
-            color=INK,
-            markeredgewidth=0.6,
-        )
-        extras["stray"] = mark("o", INK, filled=False, size=10)
-    add_legend(ax, groups, extras)
-    origin = f"{view.criterion}, restart {view.restart}, epoch {view.epoch:,}"
-    if len(rows) < len(points):
-        origin += f"; {len(rows):,} of {len(points):,} rows drawn"
-    ax.set(xlabel=f"x  ({origin})", ylabel="y")
-
-
-def draw_new_rows(view: View, points: Floats, labels: Any, ax: Axes | None = None) -> Axes:
-    ax = given_or_current(ax)
-    if len(points):
-        groups = class_groups(Classes.of(labels, len(points)))
-        _draw_placed(ax, view, points, groups, np.zeros(len(points), bool), np.empty(0, int))
-    else:
-        draw_curve(ax, view.curve)
-        ax.set(xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), xlabel="x", ylabel="y")
-    return ax
+def _draw_view(ax: Axes, model: BottleneckView, view: View, points: Floats) -> Key:
+    groups, strays = groups_of(model), model.stray_rows(view)
+    ringed = strays if len(strays) <= MOST_RINGED else strays[:0]
+    rows = np.union1d(shown_rows(groups), ringed)
+    draw_points(ax, points[rows], groups, rows, model.held_out_)
+    titled(ax, "", *_AXES)
+    key = class_key(groups, rows)
+    key.entries += [_HELD_OUT] * bool(model.held_out_.any())
+    key.entries += _draw_curve(ax, view, _class_of(model, view, 24))
+    key.entries += draw_rings(ax, points[ringed], "stray")
+    if len(ringed) < len(strays):
+        key.notes.append(f"The {len(strays):,} strays are too many to ring.")
+    key.notes.append(f"Criterion {view.criterion}, restart {view.restart}, epoch {view.epoch:,}.")
+    return key
 
 
 def draw_view(model: BottleneckView, view: View, ax: Axes | None = None) -> Axes:
-    ax = given_or_current(ax)
-    _draw_placed(
-        ax,
-        view,
-        view.place(model.inputs_),
-        groups_of(model),
-        model.held_out_,
-        model.stray_rows(view),
-    )
-    if view.verdict is not None:
-        ax.set_title(f"{text(view.class_name)}: {view.verdict}, {view.readability}")
+    ax, points = given_or_current(ax), view.place(model.inputs_)
+    judged = f"{_class_of(model, view, 40)}: {view.verdict}, {view.readability}"
+    _draw_view(ax, model, view, points).on(ax, judged if view.verdict else "The best view")
+    name_in_place(ax, points, groups_of(model))
     return ax
 
 
-def main_page(groups: list[Group], heading: str) -> tuple[Figure, Axes]:
-    figure, (ax,) = panels(
-        1, 1, (5.4, 5.4), (0.75, 0.55), top=0.3, right=legend_width(groups) - 0.6
-    )
-    figure.text(
-        0.75 / figure.get_figwidth(),
-        0.98,
-        paragraph(heading, int(figure.get_figwidth() * 13.2) - 12),
-        va="top",
-    )
-    return figure, ax
-
-
 def view_figure(model: BottleneckView) -> Figure:
-    figure, ax = main_page(groups_of(model), model.views_[0].sentence())
-    draw_view(model, model.views_[0], ax).set_title("")
-    return figure
+    sheet, view = Sheet("The best view", [_MAIN_SIZE]), model.views_[0]
+    (ax,), points = sheet.axes, view.place(model.inputs_)
+    sheet.key = _draw_view(ax, model, view, points)
+    name_in_place(ax, points, groups_of(model))
+    sheet.subtitle = replace(view, class_name=_class_of(model, view, 90)).sentence()
+    return sheet.finished()
+
+
+def _draw_new_rows(ax: Axes, view: View, points: Floats, groups: list[Group]) -> Key:
+    """All of the view is shown, so that even one row is seen against the curve."""
+    key = Key()
+    if len(points):
+        rows = shown_rows(groups)
+        draw_points(ax, points[rows], groups, rows)
+        key = class_key(groups, rows)
+    frame(ax, np.vstack([points, _SQUARE]))
+    key.entries += _draw_curve(ax, view, short_name(view.class_name, 40, (g.name for g in groups)))
+    titled(ax, "", *_AXES)
+    return key
+
+
+def draw_new_rows(view: View, points: Floats, labels: Any, ax: Axes | None = None) -> Axes:
+    ax, groups = given_or_current(ax), class_groups(Classes.of(labels, len(points)))
+    title = f"{count(len(points), 'row')} in the view" if len(points) else "The view's curve"
+    _draw_new_rows(ax, view, points, groups).on(ax, title)
+    name_in_place(ax, points, groups)
+    return ax
+
+
+def new_rows_figure(view: View, predicted: pd.DataFrame, table: Table) -> Figure:
+    points, groups = predicted[["x", "y"]].to_numpy(), label_groups(table)
+    sheet = Sheet(f"{count(len(points), 'new row')} in the saved view", [_MAIN_SIZE])
+    (ax,) = sheet.axes
+    sheet.key = _draw_new_rows(ax, view, points, groups)
+    if len(points) <= _MOST_NAMED:
+        name_points(ax, points, [table.name_of(row) for row in range(len(points))], (0.9, -0.9))
+    else:
+        name_in_place(ax, points, groups)
+    return sheet.finished()
+
+
+def _small_panels(title: str, panels: int, columns: int) -> Sheet:
+    side = min(3.2, 9.5 / min(columns, panels) - 0.24)
+    sheet = Sheet(title, [(side, side)] * panels, columns)
+    for ax in sheet.axes:
+        bare(ax)
+    sheet.name_outer_axes(*_AXES)
+    return sheet
+
+
+def _draw_panels(
+    sheet: Sheet, model: BottleneckView, views: list[View], rows: Indices, titles: list[str]
+) -> None:
+    """Several views of one class."""
+    groups, curve = groups_of(model), list[Entry]()
+    for ax, view, title in zip(sheet.axes, views, titles, strict=False):
+        draw_points(ax, view.place(model.inputs_[rows]), groups, rows, model.held_out_)
+        curve = _draw_curve(ax, view, _class_of(model, view, 24)) or curve
+        titled(ax, title)
+    sheet.key = class_key(groups, rows)
+    sheet.key.entries += [_HELD_OUT] * bool(model.held_out_.any()) + curve
 
 
 def criteria_figure(model: BottleneckView) -> Figure:
     """Each criterion's best view of the first view's class, and PCA."""
-    name, groups = model.views_[0].class_name, groups_of(model)
+    first, groups = model.views_[0], groups_of(model)
     views = [
         v
         for c in model.histories_
         for v in model.views_
-        if (v.criterion, v.class_name) == (c, name)
+        if (v.criterion, v.class_name) == (c, first.class_name)
     ]
-    rows = shown_rows(groups, _PANEL_POINTS)
-    figure, axes = panels(len(views) + 1, 5, right=legend_width(groups) if len(groups) <= 12 else 0)
-    for ax, view in zip(axes, views, strict=False):
-        outcome = f"\n{view.verdict}, {view.readability}" if view.verdict else ""
-        _panel(ax, model, view, groups, rows, f"{view.criterion}, epoch {view.epoch:,}{outcome}")
-    draw_points(
-        axes[-1], principal_plane(model.inputs_[rows].astype(float)), groups, rows, model.held_out_
-    )
-    axes[-1].set_title("PCA, for comparison")
-    bare(axes[-1])
-    if len(groups) <= 12:
-        add_legend(axes[-1], groups)
-    return figure
-
-
-def classes_figure(model: BottleneckView) -> Figure:
-    """Each class in its own best view."""
-    views = model.class_views()[:MOST_CLASS_PANELS]
-    figure, axes = panels(len(views), 4 if len(views) <= 12 else 6, (2.2, 2.2))
-    for ax, view in zip(axes, views, strict=True):
-        groups = against_rest(model.classes_seen_, view.class_name)
-        title = f"{text(view.class_name, 26)}\n{view.verdict}, {view.readability}"
-        _panel(ax, model, view, groups, shown_rows(groups, _PANEL_POINTS // 2), title)
-    return figure
-
-
-def columns_figure(views: list[View]) -> Figure:
-    """Each view's leading columns, as bars."""
-    views = views[:MOST_BAR_PANELS]
-    most = min(_MOST_BARS, max(len(view.column_shares) for view in views))
-    figure, axes = panels(len(views), 3, (1.5, 0.22 * most + 0.1), (2.5, 0.6), right=-2.2)
-    for ax, view in zip(axes, views, strict=True):
-        shown = view.column_shares[:most]
-        ax.barh(range(len(shown)), [column.share for column in shown], color=COLOURS[0])
-        ax.set_yticks(range(len(shown)), [text(column, 34) for column in shown])
-        ax.set(title=text(view.class_name, 26), xlim=(0, None), ylim=(most - 0.4, -0.6))
-        ax.xaxis.set_major_formatter("{x:.0%}")
-        ax.locator_params(axis="x", nbins=3)
-    return figure
+    rows, whose = shown_rows(groups, _PANEL_POINTS), f" of {_class_of(model, first)}"
+    title = f"Each criterion's best view{whose * bool(first.verdict)}, beside PCA"
+    sheet = _small_panels(title, len(views) + 1, 4 if len(views) < 4 else 3)
+    titles = [
+        f"{v.criterion}, epoch {v.epoch:,}" + f"\n{v.verdict}, {v.readability}" * bool(v.verdict)
+        for v in views
+    ]
+    _draw_panels(sheet, model, views, rows, titles)
+    plane = principal_plane(model.inputs_[rows].astype(float))
+    draw_points(sheet.axes[-1], plane, groups, rows, model.held_out_)
+    titled(sheet.axes[-1], "PCA, for comparison", "first component", "second component")
+    return sheet.finished()
 
 
 def checkpoints_figure(model: BottleneckView) -> Figure:
     """The chosen restart at each checkpoint."""
-    chosen, groups = model.views_[0], groups_of(model)
-    views, rows = model.checkpoint_views(chosen), shown_rows(groups, _PANEL_POINTS // 2)
-    figure, axes = panels(len(views), 6 + (len(views) > 12), (1.7, 1.7), (0.12, 0.5))
-    for view, ax in zip(views, axes, strict=True):
-        title = f"epoch {view.epoch:,}" + (f"\n{view.readability}" if chosen.verdict else "")
-        _panel(ax, model, view, groups, rows, title)
-        for spine in ax.spines.values() if view is chosen else ():
-            spine.set(color=ACCENT, linewidth=2)
-    return figure
+    chosen = model.views_[0]
+    views, rows = model.checkpoint_views(chosen), shown_rows(groups_of(model), _PANEL_POINTS // 2)
+    title = f"Restart {chosen.restart} as it learns, with the chosen view framed"
+    sheet = _small_panels(title, len(views), math.ceil(len(views) / math.ceil(len(views) / 6)))
+    titles = [f"epoch {v.epoch:,}" + f"\n{v.readability}" * bool(chosen.verdict) for v in views]
+    _draw_panels(sheet, model, views, rows, titles)
+    sheet.axes[views.index(chosen)].spines[:].set(color=ACCENT, linewidth=2)
+    return sheet.finished()
 
 
-def draw_restarts(ax: Axes, epochs: list[int], values: np.ndarray, chosen: int, label: str) -> None:
+def classes_figure(model: BottleneckView) -> Figure:
+    """Each class in its own best view."""
+    views = (every := model.class_views())[:MOST_CLASS_PANELS]
+    columns = 3 if len(views) in (3, 5, 6, 9) else 4 if len(views) <= 12 else 6
+    sheet = _small_panels("Each class in its own best view", len(views), columns)
+    names = short_names([view.class_name for view in views], 132 // min(columns, len(views)) - 4)
+    curve, most = list[Entry](), 0
+    for ax, view, name in zip(sheet.axes, views, names, strict=True):
+        groups = against_rest(model.classes_seen_, view.class_name)
+        rows = shown_rows(groups, _PANEL_POINTS // 2)
+        draw_points(ax, view.place(model.inputs_[rows]), groups, rows, model.held_out_)
+        curve, most = _draw_curve(ax, view) or curve, max(most, len(rows))
+        between = ", " if columns == 3 else "\n"
+        titled(ax, f"{name}\n{view.verdict}{between}{view.readability}")
+    sheet.key = class_key([replace(groups[0], name="the panel's class"), *groups[1:]])
+    sheet.key.entries += [_HELD_OUT] * bool(model.held_out_.any()) + curve
+    sheet.key.notes += some_of(len(views), len(every), "classes")
+    sheet.key.notes += some_of(most, len(model.inputs_), "rows", ", a random sample for each panel")
+    return sheet.finished()
+
+
+def columns_figure(views: list[View]) -> Figure:
+    """Each view's leading columns, as bars."""
+    shown = views[:MOST_BAR_PANELS]
+    bars = [view.column_shares[:_MOST_BARS] for view in shown]
+    names = list(dict.fromkeys(column.name for own in bars for column in own))
+    short = dict(zip(names, fitted(names, 1.9, 2), strict=True))
+    columns = 3 if widest(short.values(), SMALL) < 1.1 and len(shown) != 4 else 2
+    most = max(map(len, bars))
+    size = 1.7 if columns == 3 else 2.3, max(most, 3) * row_height(short.values())
+    sheet = Sheet("The columns that set each class apart", [size] * len(shown), columns)
+    titles = fitted([view.class_name for view in shown], size[0], 2, NORMAL)
+    for ax, own, title in zip(sheet.axes, bars, titles, strict=True):
+        colours = [_LEVELS[column.level][1] for column in own]
+        ax.barh(range(len(own)), [column.share for column in own], color=colours)
+        name_rows(ax, [short[column.name] for column in own])
+        ax.set(title=title, xlim=(0, None), ylim=(most - 0.5, -0.5))
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+        ax.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
+    sheet.name_outer_axes("share in the separation", "column")
+    levels = {column.level for own in bars for column in own}
+    sheet.key.entries = [
+        (n, Patch(color=c)) for level, (n, c) in _LEVELS.items() if level in levels
+    ]
+    sheet.key.notes += some_of(len(shown), len(views), "classes")
+    if any(len(view.column_shares) > _MOST_BARS for view in shown):
+        sheet.key.notes.append(f"Each panel has its class's {_MOST_BARS} leading columns at most.")
+    return sheet.finished()
+
+
+def _draw_restarts(ax: Axes, values: np.ndarray, chosen: int) -> list[Entry]:
     """One line for each restart, from `values` shaped (checkpoints, restarts)."""
-    places = np.arange(len(epochs))
-    gaps = np.full((1, values.shape[1]), np.nan)
+    places, gaps = np.arange(len(values)), np.full((1, values.shape[1]), np.nan)
     # One broken line draws far faster than one line for each restart.
-    ax.plot(
-        np.tile([*places, np.nan], values.shape[1]),
-        np.vstack([values, gaps]).T.ravel(),
-        color=MUTED,
-        linewidth=0.5,
-        label="other restarts",
-    )
-    ax.plot(
-        places, values[:, chosen], "o-", color=COLOURS[0], markersize=3.5, label=f"restart {chosen}"
-    )
-    _epoch_axis(ax, epochs, label)
-
-
-def _epoch_axis(ax: Axes, epochs: list[int], label: str) -> None:
-    stride = len(epochs) // 7 + 1
-    ax.set_xticks(range(len(epochs))[::-stride], [f"{epoch:,}" for epoch in epochs[::-stride]])
-    ax.set(xlabel="epoch", ylabel=label)
-
-
-def _draw_validation(ax: Axes, epochs: list[int], errors: Floats, chosen: View) -> None:
-    for values, name, colour in zip(errors.T, ("fitted", "validation"), COLOURS, strict=False):
-        ax.plot(values, "o-", color=colour, markersize=3.5, label=f"{name} rows")
-    ax.axvline(epochs.index(chosen.epoch), color=MUTED, linewidth=1, label="chosen", zorder=0)
-    _epoch_axis(ax, epochs, "mean squared error")
-    ax.set_title(f"Error for {text(chosen.class_name)}, over all restarts")
-    log_axis(ax)
-    ax.legend()
+    across, up = np.tile([*places, np.nan], values.shape[1]), np.vstack([values, gaps]).T.ravel()
+    (others,) = ax.plot(across, up, color=MUTED, linewidth=0.5)
+    (own,) = ax.plot(places, values[:, chosen], "o-", color=COLOURS[0], markersize=3.5)
+    return [(f"restart {chosen}", own), ("other restarts", others)][: values.shape[1]]
 
 
 def errors_figure(model: BottleneckView) -> Figure:
     chosen = model.views_[0]
-    history = model.histories_[chosen.criterion]
-    figure, axes = panels(2 if chosen.verdict else 1, 2, (3.8, 2.6), (0.75, 0.5))
-    draw_restarts(
-        axes[0], history.epochs, np.array(history.errors), chosen.restart, "mean squared error"
-    )
-    axes[0].set_title(f"Training error ({chosen.criterion})")
-    log_axis(axes[0])
-    axes[0].legend()
+    history, name = model.histories_[chosen.criterion], _class_of(model, chosen, 40)
+    judged = bool(history.class_errors or history.strays)
+    sheet = Sheet("The networks' errors as they learn", [(3.7, 2.5)] * (1 + judged), 2)
+    training, ax, entries = sheet.axes[0], sheet.axes[-1], sheet.key.entries
+    entries += _draw_restarts(training, np.array(history.errors), chosen.restart)
+    titled(training, f"Training error, criterion {chosen.criterion}", y="mean squared error")
+    log_axis(training)
     if history.class_errors:
         errors = np.array(history.class_errors)[..., model.judged_.index(chosen.class_name)]
-        _draw_validation(axes[1], history.epochs, errors, chosen)
+        for values, rows, colour in zip(
+            errors.T, ("fitted", "validation"), COLOURS[1:], strict=False
+        ):
+            entries += [(f"{rows} rows", ax.plot(values, "s-", color=colour, markersize=3.5)[0])]
+        titled(ax, f"Error for {name}, over all restarts", y="mean squared error")
+        log_axis(ax)
     elif history.strays:
         strays = np.array(history.strays)[..., model.judged_.index(chosen.class_name)]
-        draw_restarts(axes[1], history.epochs, strays, chosen.restart, "rows")
-        axes[1].set_title(f"Strays of {text(chosen.class_name)}")
-        axes[1].set_yscale("symlog", linthresh=10)
-        axes[1].yaxis.set_major_formatter("{x:g}")
-        axes[1].set_ylim(bottom=0)
-    return figure
+        _draw_restarts(ax, strays, chosen.restart)
+        titled(ax, f"Strays of {name}", y="rows")
+        ax.set_yscale("symlog", linthresh=10)
+        ax.yaxis.set_major_locator(
+            FixedLocator([0, 1, 2, 5, *np.outer(10 ** np.arange(1, 8), [1, 3]).ravel()])
+        )
+        ax.yaxis.set_major_formatter("{x:,.0f}")
+        ax.set_ylim(bottom=0)
+    for ax in sheet.axes:
+        ax.axvline(history.epochs.index(chosen.epoch), color=INK, linestyle=":", linewidth=1)
+        ax.set_xticks(range(len(history.epochs)), [f"{epoch:,}" for epoch in history.epochs])
+        titled(ax, x="epoch")
+    entries.append(("chosen epoch", stroke(INK, 1, ":")))
+    return sheet.finished()

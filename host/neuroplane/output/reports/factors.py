@@ -4,7 +4,7 @@ import numpy as np
 
 from neuroplane.methods.result import Result
 from neuroplane.output.page.report import Report, Section
-from neuroplane.output.pictures.factors import factors_figure
+from neuroplane.output.pictures.factors import factors_figure, map_figure
 
 _MOST_LISTED = 100
 _STYLES = {"importance": ".4f", "standard_error": ".4f", "alone": ".4f", "p_value": ".1g"}
@@ -34,4 +34,5 @@ def report(result: Result) -> Report:
         ]
         columns = ("factor", "matters", "importance", "standard error", "alone", "p", "moves with")
         sections.append(Section("Ranking", text=_EXPLANATION, columns=columns, rows=rows))
+    sections.append(Section("The map", "map", map_figure(miner)))
     return Report("Factors", sections)

@@ -11,7 +11,7 @@ from neuroplane.output.pictures.maps import map_figure
 from neuroplane.output.pictures.models import fit_figure, predictions_figure
 from neuroplane.output.pictures.projections import matrices_figure
 from neuroplane.output.pictures.scatter import label_groups
-from neuroplane.output.pictures.views import draw_new_rows, main_page
+from neuroplane.output.pictures.views import new_rows_figure
 
 from .odd_rows import odd_rows_sections
 from .train import recall_tables
@@ -21,16 +21,15 @@ def _figure(result: PredictResult) -> Figure:
     predicted, groups = result.predicted, label_groups(result.table)
     match model := result.estimator:
         case BottleneckView():
-            figure, ax = main_page(groups, result.findings[0])
-            draw_new_rows(
-                model.views_[0], predicted[["x", "y"]].to_numpy(), result.table.labels, ax
-            )
-            return figure
+            return new_rows_figure(model.views_[0], predicted, result.table)
         case SelfOrganizingMap():
-            return map_figure(model, predicted, groups)
+            return map_figure(model, predicted, groups, new=True)
         case Projection():
             return matrices_figure(
-                {model.method: predicted[model.direction_names_].to_numpy()}, groups
+                {model.method: predicted[model.direction_names_].to_numpy()},
+                groups,
+                predicted,
+                new=True,
             )
     return predictions_figure(predicted)
 

@@ -33,7 +33,11 @@ def report(result: ProjectionResult) -> Report:
     ]
     loadings = loadings_figure(model.loadings_, list(table.features), model.spectra_, model.method)
     sections = [
-        Section("Scatter matrices", "project", matrices_figure(result.projected, groups)),
+        Section(
+            "Scatter matrices",
+            "project",
+            matrices_figure(result.projected, groups, result.verdicts),
+        ),
         _comparison(result),
         *odd_rows_sections(result.verdicts, table),
         Section("Loadings", "loadings", loadings),

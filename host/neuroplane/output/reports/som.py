@@ -79,12 +79,18 @@ def report(result: MapResult) -> Report:
     sections += [
         Section("Hits and clusters", "clusters", pictures.clusters_figure(model)),
         Section(planes, "planes", pictures.planes_figure(model)),
-        Section("The grid over the data", "grid", pictures.grid_figure(model, own.rows, groups)),
+        Section(
+            "The grid over the data",
+            "grid",
+            pictures.grid_figure(model, own.rows, groups, own.points),
+        ),
         Section("Convergence", "errors", errors),
     ]
     if (projection := model.projection_) is not None:
         projected = {projection.method: projection.project(model.normalised(table.features))}
-        sections.append(Section("The projection", "projection", matrices_figure(projected, groups)))
+        sections.append(
+            Section("The projection", "projection", matrices_figure(projected, groups, own.points))
+        )
 
     rows = shown_rows(groups, affordable_rows(table, 1))
     # Scattered within its unit, each row can be pointed at. Row 0 goes on top, as in the pictures.
