@@ -54,7 +54,7 @@ def test_a_limit_keeps_all_its_digits(data, tmp_path):
 @pytest.mark.parametrize("text", ["x", "5k", "1,250", "1e999", "nan", "3<4"])
 def test_only_a_plain_number_is_a_limit(text):
     with pytest.raises(InputError):
-        Bounds("heat", []).with_side("low", text)
+        Bounds("heat", np.arange(3.0)).with_side("low", text)
 
 
 def test_the_latest_limits_win_and_their_command_gives_the_same_rows(process, cli, tmp_path):

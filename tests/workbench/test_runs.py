@@ -100,6 +100,8 @@ def test_two_tabs_and_earlier_runs(bench, tmp_path):
     bench.example("iris")
     bench.method("Circle segments")
     expect(page.locator(".lack")).to_contain_text("needs a column with the role target")
+    bench.method("Factors")
+    expect(page.locator(".lack")).to_contain_text("There are 3 classes. Choose the outcome")
     bench.method("2-D view")
     expect(page.locator(".purpose")).to_contain_text("Needs a label")
     expect(page.locator(".train-table")).to_contain_text("iris: 150 rows, 4 features, label")
@@ -114,7 +116,7 @@ def test_two_tabs_and_earlier_runs(bench, tmp_path):
     other.fill("epochs", 5)
     bench.press("Start")
     page.evaluate("catchUp()")
-    expect(page.locator(".error")).to_contain_text("The table has just changed")
+    expect(page.locator(".error")).to_contain_text("has just changed")
     expect(page.locator(".train-table")).to_contain_text("wine: 178 rows")
     bench.train()
     for said in ("Run 1: 2-D view", "wine: 178 rows", "on cpu", "Epochs 3, Seed 7, Restarts 2."):

@@ -44,7 +44,7 @@ class Exploration:
         for name, limit in earlier.limits.items():
             own = self.unlimited.get(name)
             if isinstance(own, Bounds) and isinstance(limit, Bounds):
-                self.limits[name] = replace(limit, ticks=own.ticks)
+                self.limits[name] = replace(limit, values=own.values)
             elif isinstance(own, Levels) and isinstance(limit, Levels):
                 kept = tuple(level for level in limit.chosen if level in own.levels)
                 self.limits[name] = replace(own, chosen=kept)

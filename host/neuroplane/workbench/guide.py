@@ -77,7 +77,7 @@ def class_names(table: Table, method: Method) -> list[str]:
     return [str(classes.names[code]) for code in classes.display_order]
 
 
-def lack(method: Method, table: Table, has_model: bool) -> str | None:
+def lack(method: Method, table: Table, has_model: bool, undecided_classes: int) -> str | None:
     """What must be put right before the method can start."""
     if "targets" not in method.roles or has_model:
         return None
@@ -89,4 +89,6 @@ def lack(method: Method, table: Table, has_model: bool) -> str | None:
         )
     if method.command == "factors" and table.targets.shape[1] > 1:
         return "This method takes one target at a time. Leave just one under Data."
+    if method.command == "factors" and undecided_classes > 2:
+        return f"There are {undecided_classes:,} classes. Choose the outcome under “Class”."
     return None

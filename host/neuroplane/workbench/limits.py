@@ -1,7 +1,7 @@
 """The limits that a page can put on a column, and how a command says them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 import numpy as np
@@ -21,12 +21,26 @@ def _spelt(value: float | None) -> str:
 
 @dataclass(frozen=True)
 class Bounds:
-    """On a column of numbers. `ticks` are a slider's stops, and its two ends set no limit."""
+    """On a column of numbers."""
 
     column: str
-    ticks: list[str]
+    values: np.ndarray = field(compare=False)
     low: float | None = None
     high: float | None = None
+
+    @property
+    def ticks(self) -> list[str]:
+        """A slider's stops: round numbers that span the values. Its two ends set no limit."""
+        known = self.values[np.isfinite(self.values)]
+        if not len(known) or known.min() == known.max():
+            return []
+        low, high = (Decimal(repr(float(end))) for end in (known.min(), known.max()))
+        least = (high - low) / _MOST_STEPS
+        step = next(s for n in (1, 2, 5, 10) if (s := Decimal(n).scaleb(least.adjusted())) >= least)
+        if not (known % 1).any():
+            step = max(step, Decimal(1))
+        steps = range(math.floor(low / step), math.ceil(high / step) + 1)
+        return [_spelt(float(number * step)) for number in steps]
 
     def text(self, side: str) -> str:
         return _spelt(getattr(self, side))
@@ -67,28 +81,14 @@ class Levels:
         return [f"{self.column} != {level}" for level in self.levels if level not in self.chosen]
 
 
-def _ticks(values: np.ndarray) -> list[str]:
-    """Round numbers that span the values, and whole ones if those are whole."""
-    known = values[np.isfinite(values)]
-    if not len(known) or known.min() == known.max():
-        return []
-    low, high = (Decimal(repr(float(end))) for end in (known.min(), known.max()))
-    least = (high - low) / _MOST_STEPS
-    step = next(s for n in (1, 2, 5, 10) if (s := Decimal(n).scaleb(least.adjusted())) >= least)
-    if not (known % 1).any():
-        step = max(step, Decimal(1))
-    steps = range(math.floor(low / step), math.ceil(high / step) + 1)
-    return [_spelt(float(number * step)) for number in steps]
-
-
 def unlimited(found: Candidates) -> dict[str, Bounds | Levels]:
     """For every response, and then every factor."""
     limits: list[Bounds | Levels] = [
-        Bounds(name, _ticks(found.columns[name].to_numpy())) for name in found.responses
+        Bounds(name, found.columns[name].to_numpy()) for name in found.responses
     ]
     for factor in found.factors:
         if factor.labels:
             limits.append(Levels(factor.name, factor.labels))
         else:
-            limits.append(Bounds(factor.columns[0], _ticks(factor.values)))
+            limits.append(Bounds(factor.columns[0], factor.values))
     return {limit.column: limit for limit in limits}

@@ -13,6 +13,7 @@ from neuroplane.wording import listing
 
 from .draft import Draft
 from .history import SavedModel
+from .run import message_of
 
 
 @lru_cache(maxsize=256)
@@ -43,7 +44,6 @@ def _misfit(model: SavedModel, table: Table) -> str | None:
 
 @dataclass(frozen=True)
 class Outlook:
-    draft: Draft
     table: Table | None = None
     error: str = ""
     """Why there is no table."""
@@ -55,9 +55,9 @@ class Outlook:
         """It takes seconds on a large table."""
         try:
             table = draft.table()
-        except InputError as error:
-            return cls(draft, error=str(error))
-        return cls(draft, table, misfits={model: _misfit(model, table) for model in models})
+        except Exception as error:
+            return cls(error=message_of(error))
+        return cls(table, misfits={model: _misfit(model, table) for model in models})
 
     @property
     def fitting(self) -> list[SavedModel]:

@@ -30,12 +30,14 @@ def _name(finished: Finished) -> str:
 
 def _details(finished: Finished) -> list[str]:
     order, seconds = finished.order, (finished.ended - finished.order.began).total_seconds()
-    settings = listing(finished.settings, 30).join(("Settings: ", "."))
+    # The settings of circle segments go on changing, and stand in their controls.
+    settings = " Default settings." if finished.exploration is None else ""
+    if finished.settings:
+        settings = f" Settings: {listing(finished.settings, 30)}."
     return [
         f"{finished.table_line}.",
         *([f"Searches the model {order.searched.title}."] if order.searched else []),
-        f"Started at {order.began:%H:%M:%S} on {order.device}, and took {seconds:,.1f} s. "
-        + (settings if finished.settings else "Default settings."),
+        f"Started at {order.began:%H:%M:%S} on {order.device}, and took {seconds:,.1f} s.{settings}",
         *finished.warnings,
     ]
 
@@ -81,7 +83,7 @@ class ResultsTab:
                 self._newer.set_text(f"Run {number} has finished. Choose it under “Show run”.")
                 self._newer.set_visibility(True)
         assert self._shown is not None
-        revision = session.draft.revision if session.draft else None
+        revision = session.draft.revision if session.draft is not None else None
         self._changed.set_visibility(revision != self._shown.order.revision)
         if self._use is not None and self._shown.model is not None:
             in_use = session.model == self._shown.model.path

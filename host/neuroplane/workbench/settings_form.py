@@ -11,7 +11,7 @@ from neuroplane.options import Option, options_of
 from neuroplane.wording import isolated
 
 from .form import add_fields
-from .guide import GUIDES, class_names
+from .guide import GUIDES, class_names, lack
 from .history import SavedModel
 from .outlook import Outlook
 
@@ -35,6 +35,7 @@ class SettingsForm:
         self._method, self._typed, self._changed = method, typed, changed
         self._outlook: Outlook | None = None
         self._models: list[SavedModel] = []
+        self._classes: list[str] = []
         self.searched: SavedModel | None = None
         """The model for circle segments."""
         options = _options(method)
@@ -50,13 +51,20 @@ class SettingsForm:
             with ui.element().classes(_GRID):
                 add_fields(options.values(), typed, changed=changed)
 
+    def obstacle(self, outlook: Outlook) -> str | None:
+        if outlook.table is None:
+            return f"Mend the table under Data first: {outlook.error}"
+        undecided = 0 if self._typed.get("target_class") else len(self._classes)
+        return lack(self._method, outlook.table, self.searched is not None, undecided)
+
     def follow(self, outlook: Outlook) -> None:
         if outlook is self._outlook or outlook.table is None:
             return
         self._outlook = outlook
         with self._of_table.clear():
             if self._class is not None:
-                names = class_names(outlook.table, self._method)[:_MOST_CLASSES]
+                self._classes = class_names(outlook.table, self._method)
+                names = self._classes[:_MOST_CLASSES]
                 add_fields([self._class], self._typed, {self._class.name: names}, self._changed)
             if self._method.command == "segments":
                 self._add_models(outlook)

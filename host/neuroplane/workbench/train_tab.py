@@ -9,7 +9,7 @@ from neuroplane.errors import InputError
 from neuroplane.methods.catalogue import METHODS
 
 from .device_field import DeviceField
-from .guide import GUIDES, lack, table_line
+from .guide import GUIDES, table_line
 from .history import SavedModel
 from .language import on_page
 from .outlook import Outlook
@@ -20,8 +20,8 @@ from .widgets import Banner, button
 
 _FOLLOW_SECONDS = 0.1
 _OFFERED = {name: METHODS[name].summary for name in GUIDES}
-# The browser says which table it showed at the click, since the server may be ahead of it.
-_WITH_REVISION = "event => emit(event.currentTarget.dataset.revision)"
+# The browser says which table and models it showed at the click, since the server may be ahead of it.
+_WITH_STATE = "event => emit(event.currentTarget.dataset.state)"
 
 
 class TrainTab:
@@ -29,7 +29,7 @@ class TrainTab:
         self._session, self._runs, self._banner, self._tabs = session, session.runs, banner, tabs
         self._form = deepcopy(self._runs.form)
         self._outlook: Outlook | None = None
-        self._outlook_for: object = None
+        self._outlook_for = ""
         latest = self._runs.run
         self._own = latest if latest is not None and latest.active else None
         """The run whose end this page announces."""
@@ -61,7 +61,7 @@ class TrainTab:
         self._device = DeviceField(self._form, self._touched, self._seen)
         with ui.row().classes("print-hide"):
             self._start = ui.button("Start").props("no-caps unelevated")
-            self._start.on("click", self._banner.guarding(self._begin), js_handler=_WITH_REVISION)
+            self._start.on("click", self._banner.guarding(self._begin), js_handler=_WITH_STATE)
             self._stop = button("Stop", self._end)
 
     def _add_settings(self) -> None:
@@ -91,9 +91,12 @@ class TrainTab:
         earlier = (each.model for each in self._runs.finished[::-1] if each.model)
         return models + [model for model in earlier if model.path != session.model]
 
-    def _state(self) -> object:
-        draft = self._session.draft
-        return draft and draft.revision, self._session.model, len(self._runs.finished)
+    def _state(self) -> str:
+        """It changes with the table, and with the models on offer."""
+        draft, model = self._session.draft, self._session.model
+        return (
+            f"{draft.revision if draft is not None else 0} {hash(model)} {len(self._runs.finished)}"
+        )
 
     async def _look_ahead(self) -> None:
         draft, state = self._session.draft, self._state()
@@ -102,16 +105,11 @@ class TrainTab:
             self._outlook_for = state
             self._follow()
 
-    def _obstacle(self, outlook: Outlook) -> str | None:
-        if outlook.table is None:
-            return f"Mend the table under Data first: {outlook.error}"
-        return lack(METHODS[self._form.method], outlook.table, self._settings.searched is not None)
-
     def _begin(self, click: Any) -> None:
         outlook, draft = self._outlook, self._session.draft
-        if outlook is None or draft is None or click.args != str(draft.revision):
-            raise InputError("The table has just changed. Check it, and press Start again.")
-        if obstacle := self._obstacle(outlook):
+        if outlook is None or draft is None or click.args != self._state():
+            raise InputError("The table or the model has just changed. Look, and start again.")
+        if obstacle := self._settings.obstacle(outlook):
             raise InputError(obstacle)
         self._touched()
         self._own = self._runs.start(draft, self._form, self._settings.searched)
@@ -138,10 +136,10 @@ class TrainTab:
         if outlook.table is not None:
             line = table_line(draft.title, draft.edited, outlook.table, method)
         self._table.set_text(on_page(f"Start uses {line}."))
-        self._lack.set_text(on_page(obstacle := self._obstacle(outlook) or ""))
+        self._lack.set_text(on_page(obstacle := self._settings.obstacle(outlook) or ""))
         self._lack.set_visibility(bool(obstacle))
-        if self._start.props.get("data-revision") != str(draft.revision):
-            self._start.props["data-revision"] = str(draft.revision)
+        if self._start.props.get("data-state") != self._outlook_for:
+            self._start.props["data-state"] = self._outlook_for
         return True
 
     def _follow(self) -> None:
