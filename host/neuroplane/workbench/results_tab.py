@@ -37,7 +37,7 @@ def _details(finished: Finished) -> list[str]:
     return [
         f"{finished.table_line}.",
         *([f"Searches the model {order.searched.title}."] if order.searched else []),
-        f"Started at {order.began:%H:%M:%S} on {order.device}, and took {seconds:,.1f} s.{settings}",
+        f"Started at {order.began:%H:%M:%S} on {order.device}; took {seconds:,.1f} s.{settings}",
         *finished.warnings,
     ]
 

@@ -20,7 +20,7 @@ from .widgets import Banner, button
 
 _FOLLOW_SECONDS = 0.1
 _OFFERED = {name: METHODS[name].summary for name in GUIDES}
-# The browser says which table and models it showed at the click, since the server may be ahead of it.
+# The browser says what it showed at the click, since the server may be ahead of it.
 _WITH_STATE = "event => emit(event.currentTarget.dataset.state)"
 
 
