@@ -18,6 +18,7 @@ PACKAGE = Path(neuroplane.__file__).parent
 # Parts that the workbench never runs.
 ELSEWHERE = (
     *("cli/", "methods/deployment/", "output/deployment/", "devices/array/benches/"),
+    "output/pictures/survey.py",
     *("devices/workers.py", "output/manifest.py", "workbench/server.py", "workbench/language.py"),
 )
 FOR_A_SHELL = re.compile(r"(?<![\w(-])--[a-z{]|`neuroplane |\w\.(csv|json|npz|html|png|svg)\b")
