@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,19 +14,31 @@ expect.set_options(timeout=120_000)
 
 
 @pytest.fixture
-def address(tmp_path):
-    command = [sys.executable, "-m", "neuroplane", "ui", "--port", "0", "--no-browser"]
-    with (
-        (tmp_path / "log").open("w") as log,
-        subprocess.Popen(
-            command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=log, text=True
-        ) as server,
-    ):
-        try:
-            yield re.search(r"http://\S+", server.stdout.readline())[0]
-        finally:
-            server.kill()
-    assert "Traceback" not in (tmp_path / "log").read_text()
+def serving(tmp_path):
+    """Gives a server's address, and then kills it."""
+
+    @contextmanager
+    def serve():
+        command = [sys.executable, "-m", "neuroplane", "ui", "--port", "0", "--no-browser"]
+        with (
+            (tmp_path / "log").open("a") as log,
+            subprocess.Popen(
+                command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=log, text=True
+            ) as server,
+        ):
+            try:
+                yield re.search(r"http://\S+", server.stdout.readline())[0]
+            finally:
+                server.kill()
+        assert "Traceback" not in (tmp_path / "log").read_text()
+
+    return serve
+
+
+@pytest.fixture
+def address(serving):
+    with serving() as address:
+        yield address
 
 
 class Workbench:
@@ -92,7 +105,7 @@ class Workbench:
         labelled.or_(self.page.locator(f'[class~="option-{label}"]')).locator(
             ".q-field__control"
         ).first.click()
-        self.page.get_by_role("option", name=option).first.click()
+        self.page.get_by_role("listbox").get_by_role("option", name=option).first.click()
         expect(self.page.get_by_role("listbox")).to_have_count(0)
 
     def method(self, name):
@@ -111,22 +124,45 @@ class Workbench:
         self._unfold(flag.replace("_", "-"))
         self.page.locator(f".option-{flag.replace('_', '-')} input").fill(str(value))
 
+    def _opened(self, title):
+        """Agrees to drop the edits and roles of the table before."""
+        summary = self.page.locator(".summary:not(.stale)", has_text=title)
+        question = self.page.locator(".question")
+        expect(summary.or_(question).first).to_be_visible()
+        if question.is_visible():
+            self.press("Discard and go on")
+        expect(summary).to_be_visible()
+        expect(question).to_be_hidden()
+
     def open(self, path):
         self.upload("Open a file", path)
-        expect(self.page.locator(".summary")).to_contain_text(Path(path).suffix)
+        self._opened(Path(path).name)
 
     def example(self, name):
         self.choose("or an example", name)
-        expect(self.page.locator(".summary")).to_contain_text(name)
+        self._opened(f"example:{name}")
 
     def role(self, column, role):
-        self.choose(column, role)
+        self.page.get_by_label("Find columns").fill(column)
+        self.page.get_by_label(f"Role of {column}", exact=True).select_option(role)
+        expect(self.page.locator(f'[data-column="{column}"] .given')).to_have_count(
+            int(role != "automatic")
+        )
+        self.page.get_by_label("Find columns").fill("")
 
-    def edit(self, row, column, text):
-        self.page.locator(f'.ag-row[row-index="{row}"] [col-id="c{column}"]').dblclick()
-        self.page.keyboard.press("Control+A")
-        self.page.keyboard.type(text)
-        self.page.keyboard.press("Enter")
+    def cell(self, row, column):
+        """By the row's place on the screen and the column's in the file, both from 0."""
+        return self.page.locator(f'.rows .ag-row[row-index="{row}"] [col-id="{column}"]')
+
+    def edit(self, row, column, text, enter=True):
+        expect(self.cell(row, -1)).not_to_be_empty()
+        self.cell(row, column).dblclick()
+        self.cell(row, column).locator("input").fill(text)
+        if enter:
+            self.page.keyboard.press("Enter")
+
+    def tick(self, row, **how):
+        self.cell(row, "tick").locator("input").click(**how)
 
     def train(self, **settings):
         self.tab("Train")
@@ -155,3 +191,8 @@ class Workbench:
 @pytest.fixture
 def bench(page, address):
     return Workbench(page, address)
+
+
+@pytest.fixture
+def visit(page):
+    return lambda address: Workbench(page, address)

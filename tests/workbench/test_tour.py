@@ -16,20 +16,22 @@ def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
     expect(page.locator(".summary")).to_contain_text("150 rows, 4 features, 3 classes")
 
     bench.edit(0, 0, "five")
-    expect(page.locator(".error")).to_contain_text("row 1, column 'sepal length (cm)': 'five'")
+    expect(page.locator(".problem")).to_contain_text("row 1, column 'sepal length (cm)': 'five'")
     bench.edit(0, 0, "5,55")
-    expect(page.locator(".error")).to_be_hidden()
-    page.locator('.ag-row[row-index="2"] input[type=checkbox]').click()
+    expect(page.locator(".problem")).to_be_hidden()
+    bench.tick(2)
     bench.press("Delete ticked rows")
     expect(page.locator(".summary")).to_contain_text("149 rows")
     bench.press("Add a row")
-    bench.edit(49, 1, "3,0")
+    bench.edit(149, 1, "3,0")
     expect(page.locator(".summary")).to_contain_text("3 missing cells")
     bench.shot("data")
     (tmp_path / "binary.csv").write_bytes(bytes(range(256)) * 20)
     bench.upload("Open a file", tmp_path / "binary.csv")
-    expect(page.locator(".error")).to_contain_text("binary data")
-    saved = pd.read_csv(bench.download("Save the table", tmp_path / "saved.csv"), decimal=",")
+    expect(page.locator(".refusal")).to_contain_text("binary data")
+    saved = pd.read_csv(
+        bench.download("Save the table", tmp_path / "saved.csv"), sep=";", decimal=","
+    )
     assert (len(saved), saved.iloc[0, 0], saved.iloc[2, 0]) == (150, 5.55, iris.iloc[3, 0])
 
     bench.train(epochs=8, restarts=2)

@@ -16,7 +16,9 @@ class ReadOptions:
     transpose: Annotated[
         bool, Option("each column of the file is a sample", label="Samples are in columns")
     ] = False
-    header: Annotated[bool | None, Option("the first row names the columns")] = None
+    header: Annotated[
+        bool | None, Option("the first row names the columns", label="Has a header")
+    ] = None
     decimal: Annotated[
         str | None, Option("the decimal mark", Choice(".", ","), label="Decimal mark")
     ] = None

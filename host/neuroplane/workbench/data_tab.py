@@ -1,195 +1,212 @@
 """Open a table, see how it was read, give its columns roles, and edit it."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from nicegui import run, ui
 
 from neuroplane.data.examples import EXAMPLES
-from neuroplane.data.options import ReadOptions
-from neuroplane.errors import InputError
-from neuroplane.options import options_of
 
-from .draft import ROLES, Draft
-from .form import add_fields, filled_in
+from .draft import Draft
+from .grid import Grid
+from .language import on_page
+from .opener import Opener
+from .roles import RoleList
 from .session import Session
-from .widgets import Banner, button, upload
+from .source import Source
+from .widgets import Banner, button, sentences, upload
 
-_PAGE_ROWS, _PAGE_COLUMNS = 100, 60
+_FOLLOWING_SECONDS = 0.1
 
 
 class DataTab:
+    """Every window follows the session's draft, whichever of them changed it."""
+
     def __init__(self, session: Session, banner: Banner, go_on: Callable[[], object]) -> None:
-        self._session, self._banner, self._go_on = session, banner, go_on
-        self._page = 1
-        self._reading: dict[str, Any] = {}
-        with ui.row().classes("items-center"):
-            upload("Open a file", "table-upload", banner, self._uploaded)
-            ui.select(
-                list(EXAMPLES), label="or an example", on_change=banner.guarding(self._example)
-            ).props("dense outlined").classes("w-44 example")
-            button(
-                "Generate 3-sigma data",
-                banner.guarding(lambda: self._open("example:distributions")),
-            )
-            with (
-                ui.dropdown_button("How to read files").props("no-caps flat"),
-                ui.column(align_items="stretch").classes("p-4 w-72"),
-            ):
-                self._reading_options()
-        self._body = ui.column().classes("w-full")
-        self._refresh()
+        self._session, self._banner = session, banner
+        self._shown: Draft | None = None
+        self._summarised: Draft | None = None
+        self._uses: dict[str, str] = {}
+        with ui.row().classes("toolbar no-print"):
+            upload("Open a file", "table-upload", banner, lambda *file: self._opener.upload(*file))
+            self._examples = ui.select(list(EXAMPLES), label="or an example")
+            self._examples.props("dense outlined options-dense").classes("w-44 example")
+            self._examples.on_value_change(banner.guarding(lambda e: self._example(e.value)))
+            button("Generate 3-sigma data", banner.guarding(lambda: self._example("distributions")))
+        self._opener = Opener(session.store, banner, self._use)
+        self._welcome = ui.label(
+            "Open a table to begin: CSV, text, a workbook, ARFF, Parquet or npy, with one sample "
+            "in each row. Nothing leaves this computer."
+        ).classes("muted")
+        with ui.column().classes("w-full gap-3") as self._body:
+            with ui.column().classes("card"):
+                with ui.row().classes("w-full items-start no-wrap"):
+                    with ui.column().classes("grow min-w-0 gap-1"):
+                        self._title = ui.label().classes("heading table-title")
+                        self._summary = ui.column().classes("summary gap-0")
+                    button("Next: train", go_on, main=True).classes("shrink-0 no-print")
+                self._opener.place_options()
+            self._editor = ui.element().classes("editor")
+        self._body.set_visibility(False)
+        self._dialog = ui.dialog()
+        self._follow()
+        ui.timer(_FOLLOWING_SECONDS, self._follow)
+        ui.timer(_FOLLOWING_SECONDS, self._summarise)
 
-    def _reading_options(self) -> None:
-        add_fields(options_of(ReadOptions), self._reading)
-        button(
-            "Read the file again", self._banner.guarding(lambda: self._open(self._session.source))
-        )
+    # Opening
 
-    async def _uploaded(self, name: str, content: bytes) -> None:
-        await self._open(str(self._session.keep_upload(name, content)))
+    async def _example(self, name: str | None) -> None:
+        if name:
+            # Emptied, so that it never names a table that is not the open one.
+            self._examples.set_value(None)
+            await self._opener.open(Source(f"example:{name}"))
 
-    async def _example(self, event: Any) -> None:
-        await self._open(f"example:{event.value}")
+    async def _use(self, source: Source) -> None:
+        new, agreed = await run.io_bound(Draft.of, source), None
+        while new and self._opener.is_latest(source):
+            # Another window may have edited more while this one was asking.
+            if (losses := self._session.losses(new)) in ([], agreed):
+                self._session.adopt(new)
+                return self._follow()
+            if (answer := await self._ask(source, losses)) is None:
+                return None
+            if answer == "save":
+                await self._save()
+            agreed = self._session.losses(new) if answer == "save" else losses
 
-    async def _open(self, source: str | None) -> None:
-        if source is None:
-            raise InputError("open a file first")
-        options = filled_in(ReadOptions, self._reading)
-        await run.io_bound(
-            self._session.open, source, None if source.startswith("example:") else options
-        )
-        self._page = 1
-        self._refresh()
+    async def _ask(self, source: Source, losses: list[str]) -> Any:
+        draft, dialog = self._session.draft, self._dialog
+        assert draft is not None
+        again = source.path == draft.source.path
+        dialog.clear()
+        with dialog, ui.card().classes("question"):
+            asked = f"Read {source.title} in this way?" if again else f"Open {source.title}?"
+            ui.label(on_page(asked)).classes("heading")
+            ui.label(on_page(f"{draft.title} would lose {', '.join(losses)}."))
+            with ui.row().classes("w-full justify-end gap-2"):
+                button("Cancel", lambda: dialog.submit(None))
+                button("Discard and go on", lambda: dialog.submit("discard"))
+                if draft.edited:
+                    button("Save the table first", lambda: dialog.submit("save"), main=True)
+        return await dialog
 
-    def _refresh(self) -> None:
-        self._body.clear()
-        draft = self._session.draft
-        with self._body:
-            if draft is None:
-                ui.label("Open a table to begin: CSV, text, xlsx, ARFF, Parquet or npy.").classes(
-                    "text-gray-600"
+    # Showing
+
+    def _build(self, draft: Draft) -> None:
+        guarding = self._banner.guarding
+        with self._editor:
+            with ui.column().classes("card"):
+                ui.label("Columns").classes("heading")
+                self._roles = RoleList().on("assign", guarding(self._assign))
+                ui.label(
+                    "Features are learnt from. The label holds the classes, and targets are "
+                    "predicted. Replicates share a specimen."
+                ).classes("muted text-xs")
+            with ui.column().classes("card"):
+                with ui.row().classes("toolbar"):
+                    ui.label("Rows").classes("heading grow")
+                    with ui.row().classes("gap-2 no-print"):
+                        self._undo = button("Undo", guarding(lambda: self._change(Draft.undo)))
+                        self._redo = button("Redo", guarding(lambda: self._change(Draft.redo)))
+                        button("Add a row", guarding(self._add))
+                        self._delete = button("Delete ticked rows", guarding(self._delete_ticked))
+                        self._saver = button("Save the table", guarding(self._save))
+                self._grid = Grid(draft, self._count).classes("rows")
+                self._grid.on("edit", guarding(self._edit))
+                self._grid.on(
+                    "undo", guarding(lambda e: self._change(Draft.redo if e.args else Draft.undo))
                 )
-                return
-            self._summary = ui.column().classes("summary gap-0")
-            with ui.row().classes("w-full no-wrap items-start"):
-                with ui.column().classes("w-64 shrink-0 gap-1"):
-                    ui.label("Roles of the columns").classes("font-medium")
-                    self._roles = ui.column().classes(
-                        "w-full gap-1 max-h-[400px] overflow-auto no-wrap"
-                    )
-                with ui.column().classes("grow min-w-0 gap-1"):
-                    ui.label("Rows: double-click a cell to edit it").classes("font-medium")
-                    self._rows(draft)
-            self._draw_roles(draft)
-            self._summarise(draft)
+                with ui.row().classes("toolbar"):
+                    self._status = ui.label().classes("listed")
+                    self._changes = ui.label().classes("changes grow")
+                    with ui.row().classes("gap-1 no-print"):
+                        button("Tick all shown", self._grid.tick_listed, flat=True)
+                        button("Untick all", lambda: self._grid.set_ticks(set()), flat=True)
+                ui.label(
+                    "Double-click a cell to edit it. Click a name to sort. Under a name, filter "
+                    "by a word, by >5 or 2..7, or by = alone for empty cells. Sorting and "
+                    "filtering change only what you see, and not what trains or is saved."
+                ).classes("muted text-xs no-print")
+                ui.label("Only the rows and columns in view are printed.").classes("print-only")
 
-    def _summarise(self, draft: Draft) -> None:
-        self._summary.clear()
+    def _follow(self) -> None:
+        if (draft := self._session.draft) is None or draft is self._shown:
+            return
+        if self._shown is None:
+            self._build(draft)
+            self._welcome.set_visibility(False)
+            self._body.set_visibility(True)
+        if self._shown is None or self._shown.opening != draft.opening:
+            self._uses = {}
+            self._summary.clear()
+            with self._summary:
+                ui.label("Looking at the columns…")
+        self._shown = draft
+        self._opener.show(draft.source)
+        self._title.set_text(on_page(draft.title + " (edited)" * draft.edited))
+        self._summary.classes("stale")
+        self._roles.show(draft, self._uses, stale=True)
+        self._grid.show(draft)
+        self._changes.set_text(f"Changed: {', '.join(draft.changes)}." * draft.edited)
+        for control, steps in ((self._undo, draft.steps), (self._redo, draft.undone)):
+            control.set_enabled(bool(steps))
+            control.props["title"] = f"{control.text} {steps[-1]}" if steps else ""
+            control.update()
+        self._count()
+
+    def _count(self) -> None:
+        self._status.set_text(self._grid.status())
+        self._delete.set_enabled(bool(self._grid.ticked))
+
+    async def _summarise(self) -> None:
+        """In the background, and only for the latest of several quick changes."""
+        if (draft := self._shown) is None or draft is self._summarised:
+            return
+        self._summarised = draft
+        overview = await run.io_bound(lambda: draft.overview)
+        if overview and draft is self._shown:
+            self._uses = overview.uses
+            self._roles.show(draft, overview.uses, stale=False)
+            self._summary.classes(remove="stale").clear()
+            with self._summary:
+                sentences(overview.lines)
+                if overview.problem:
+                    ui.label(on_page(overview.problem)).classes("problem").props("role=alert")
+
+    # Changing
+
+    def _change(self, how: Callable[[Draft], Draft], opening: int | None = None) -> None:
         try:
-            lines = draft.table().summary()
-        except InputError as error:
-            self._banner.show(str(error))
-            lines = []
-        with self._summary:
-            for line in lines:
-                ui.label(line)
+            self._session.change(how, opening or self._grid.draft.opening)
+        finally:
+            self._follow()
 
-    def _draw_roles(self, draft: Draft) -> None:
-        def chosen(name: str, role: str) -> None:
-            draft.set_role(name, role)
-            self._summarise(draft)
-            self._draw_roles(draft)
+    def _edit(self, event: Any) -> None:
+        cell = event.args
+        self._change(lambda d: d.edit(cell["row"], cell["column"], cell["text"]), cell["opening"])
 
-        self._roles.clear()
-        with self._roles:
-            # The columns with a role first, since a wide table does not show them all.
-            for name in sorted(
-                _ends(draft.names), key=lambda name: draft.roles[name] == "automatic"
-            ):
-                change = self._banner.guarding(lambda event, name=name: chosen(name, event.value))
-                ui.select(list(ROLES), label=name, value=draft.roles[name], on_change=change).props(
-                    "dense outlined options-dense"
-                ).classes("w-full")
+    def _assign(self, event: Any) -> None:
+        given = event.args
+        self._change(lambda d: d.assign(given["columns"], given["role"]), given["opening"])
 
-    def _rows(self, draft: Draft) -> None:
-        first = (self._page - 1) * _PAGE_ROWS
-        shown = [draft.names.index(name) for name in _ends(draft.names)]
-        rows = [
-            {"row": first + n + 1, **{f"c{c}": cells[c] for c in shown}}
-            for n, cells in enumerate(draft.cells[first : first + _PAGE_ROWS].tolist())
-        ]
-        columns = [
-            {"headerName": draft.names[c], "field": f"c{c}", "editable": True, "minWidth": 120}
-            for c in shown
-        ]
-        grid = ui.aggrid(
-            {
-                "columnDefs": [{"field": "row", "pinned": "left", "width": 80}, *columns],
-                "defaultColDef": {"sortable": False, "cellDataType": False},
-                "rowData": rows,
-                "rowSelection": {"mode": "multiRow", "headerCheckbox": False},
-                "selectionColumnDef": {"pinned": "left"},
-                "rowHeight": 28,
-                "stopEditingWhenCellsLoseFocus": True,
-            },
-            theme="balham",
-        ).classes("w-full h-[360px]")
+    def _add(self) -> None:
+        self._change(Draft.add_row)
+        self._grid.reveal_last()
 
-        def edited(event: Any) -> None:
-            draft.edit(
-                event.args["data"]["row"] - 1,
-                int(event.args["colId"][1:]),
-                event.args.get("newValue") or "",
-            )
-            rows[event.args["data"]["row"] - 1 - first][event.args["colId"]] = event.args.get(
-                "newValue"
-            )
-            self._summarise(draft)
+    def _delete_ticked(self) -> None:
+        self._change(lambda draft: draft.delete(self._grid.ticked))
+        self._grid.set_ticks(set())
 
-        async def delete() -> None:
-            if not (selected := await grid.get_selected_rows()):
-                raise InputError("tick the rows to delete first")
-            draft.delete_rows([row["row"] - 1 for row in selected])
-            turn_to(self._page)
-
-        def add() -> None:
-            draft.add_row()
-            turn_to(len(draft.cells))
-
-        def turn_to(page: int) -> None:
-            self._page = max(1, min(page, -(-len(draft.cells) // _PAGE_ROWS)))
-            self._refresh()
-
-        grid.on("cellValueChanged", self._banner.guarding(edited))
-        if rows and not any(draft.cells[first + len(rows) - 1]):
-            grid.on(
-                "firstDataRendered",
-                lambda: grid.run_grid_method("ensureIndexVisible", len(rows) - 1),
-            )
-        with ui.row().classes("w-full items-center"):
-            button("Add a row", self._banner.guarding(add))
-            button("Delete ticked rows", self._banner.guarding(delete))
-            button("Save the table", lambda: ui.download.content(draft.csv(), draft.file_name))
-            pages = -(-len(draft.cells) // _PAGE_ROWS)
-            ui.pagination(
-                1,
-                max(pages, 1),
-                direction_links=True,
-                value=self._page,
-                on_change=lambda event: turn_to(event.value or 1),
-            ).props("input")
-            ui.space()
-            button("Next: train", self._go_on, main=True)
-        if len(shown) < len(draft.names):
-            ui.label(
-                f"Showing the first and last {_PAGE_COLUMNS // 2} of {len(draft.names):,} columns."
-            )
-
-
-def _ends(names: list[str]) -> list[str]:
-    return (
-        names
-        if len(names) <= _PAGE_COLUMNS
-        else names[: _PAGE_COLUMNS // 2] + names[-_PAGE_COLUMNS // 2 :]
-    )
+    async def _save(self) -> None:
+        assert self._session.draft is not None
+        self._saver.props("loading")
+        try:
+            copy = await run.io_bound(self._session.save, self._session.draft)
+        finally:
+            self._saver.props(remove="loading")
+        if copy:
+            with self._editor:
+                ui.download.file(Path(copy.read.source))
+                if copy.note:
+                    ui.notify(on_page(f"Saved {copy.read.title}. {copy.note}"), multi_line=True)

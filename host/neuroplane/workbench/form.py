@@ -36,6 +36,7 @@ def add_fields(
     typed: dict[str, Any],
     choices: Mapping[str, Sequence[str]] = {},
     changed: Callable[[], object] | None = None,
+    hints: bool = True,
 ) -> None:
     """Each field keeps its content in `typed`. `choices` are for options that declare none."""
     for option in options:
@@ -46,7 +47,8 @@ def add_fields(
             typed.setdefault(name, option.default)
             with ui.column().classes("switch gap-0"):
                 field = ui.checkbox(option.label).props("dense")
-                ui.label(help).classes("text-xs text-gray-600 pl-7")
+                if hints:
+                    ui.label(help).classes("text-xs text-gray-600 pl-7")
         else:
             if offered := _offered(option, choices):
                 field = ui.select(offered, label=option.label).props("options-dense")
@@ -54,7 +56,9 @@ def add_fields(
             else:
                 field = ui.input(option.label, placeholder=_default(option))
             # Without reserved space, a long hint wraps and pushes the next field down.
-            field.props("dense outlined stack-label hide-bottom-space").props["hint"] = help
+            field.props("dense outlined stack-label hide-bottom-space")
+            if hints:
+                field.props["hint"] = help
         typed.setdefault(name, None)
         field.bind_value(typed, name).classes(f"option-{option.flag}")
         if changed:

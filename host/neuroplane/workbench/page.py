@@ -1,5 +1,8 @@
 """The page: four tabs, in the order that they are used."""
 
+from importlib.metadata import version
+from pathlib import Path
+
 from nicegui import ui
 
 from neuroplane.output.pictures.style import COLOURS
@@ -11,16 +14,25 @@ from .session import Session
 from .train_tab import TrainTab
 from .widgets import Banner
 
+_STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
+
 
 def build_page(session: Session) -> None:
     ui.colors(primary=COLOURS[0])
-    with ui.header().classes("items-center py-0"):
-        ui.label("Neuroplane").classes("text-lg font-bold")
-        with ui.tabs().props("no-caps") as tabs:
-            names = [ui.tab(name) for name in ("Data", "Train", "Results", "Predict")]
-    banner = Banner()
-    with ui.tab_panels(tabs, value="Data", animated=False).classes("w-full"):
-        panels = [ui.tab_panel(name).classes("p-0") for name in names]
+    ui.add_head_html(f"<style>{_STYLE}</style>")
+    # The banner is part of the header, which stays in view.
+    with ui.header().classes("p-0 gap-0 flex-col items-stretch no-wrap"):
+        with ui.element().classes("frame masthead"):
+            with ui.row().classes("items-baseline gap-2 no-wrap"):
+                ui.label("Neuroplane").classes("text-lg font-bold")
+                ui.label(version("neuroplane")).classes("version text-xs")
+            with ui.tabs().props("no-caps").classes("no-print") as tabs:
+                names = [ui.tab(name) for name in ("Data", "Train", "Results", "Predict")]
+        banner = Banner()
+    banner.show(session.notice)
+
+    with ui.tab_panels(tabs, value="Data", animated=False).classes("frame"):
+        panels = [ui.tab_panel(name).classes("p-0 gap-3") for name in names]
     with panels[0]:
         DataTab(session, banner, lambda: tabs.set_value("Train"))
     with panels[1]:
@@ -28,5 +40,4 @@ def build_page(session: Session) -> None:
     with panels[2]:
         ResultsTab(session, banner, tabs)
     with panels[3]:
-        predict = PredictTab(session, banner)
-    tabs.on_value_change(lambda event: predict.refresh() if event.value == "Predict" else None)
+        PredictTab(session, banner)

@@ -26,9 +26,12 @@ def serve(port: int, open_browser: bool) -> None:
         ) from error
     port = listener.getsockname()[1]
     # One session for all tabs, so that reloading the page loses nothing.
-    session = Session()
+    session = Session.resumed()
     ui.page("/")(lambda: build_page(session))
+    # The table is stored with each change. This is for the forms and the model.
+    app.timer(1, session.remember)
     app.on_shutdown(session.runs.close)
+    app.on_shutdown(session.remember)
     site = FastAPI(openapi_url=None)
     # It also sets how late a ping may be. A busy page or server must not lose its connection.
     ui.run_with(site, title="Neuroplane", show_welcome_message=False, reconnect_timeout=60)

@@ -3,7 +3,7 @@
 import base64
 import inspect
 import io
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,15 @@ class Banner:
     """Where errors appear. It stays until the next action."""
 
     def __init__(self) -> None:
-        self._label = ui.label().classes("error w-full p-3 bg-red-100 text-red-900 rounded")
-        self._label.props("role=alert").set_visibility(False)
+        with ui.row().classes("banner no-wrap items-start no-print") as self._box:
+            self._label = ui.label().classes("error grow min-w-0").props("role=alert")
+            close = ui.button(icon="close", color=None, on_click=lambda: self.show(None))
+            close.props('flat dense round size=sm aria-label="Close the message"')
+        self._box.set_visibility(False)
 
     def show(self, message: str | None) -> None:
         self._label.set_text(on_page(message or ""))
-        self._label.set_visibility(bool(message))
+        self._box.set_visibility(bool(message))
 
     def guarding(self, action: Callable[..., Any]) -> Callable[..., Awaitable[None]]:
         @wraps(action)
@@ -42,13 +45,19 @@ class Banner:
         return guarded
 
 
-def button(label: str, action: Callable[..., Any], main: bool = False) -> Any:
-    return ui.button(label, on_click=action).props(
-        "no-caps " + ("unelevated" if main else "outline")
-    )
+def button(label: str, action: Callable[..., Any], main: bool = False, flat: bool = False) -> Any:
+    look = "unelevated" if main else "flat dense" if flat else "outline"
+    return ui.button(label, on_click=action).props(f"no-caps {look}")
 
 
-def upload(label: str, name: str, banner: Banner, receive: Callable[[str, bytes], Any]) -> None:
+def sentences(lines: Iterable[str]) -> None:
+    for line in lines:
+        ui.label(on_page(line))
+
+
+def upload(
+    label: str, name: str, banner: Banner, receive: Callable[[str, bytes], Any], main: bool = True
+) -> None:
     """A button that asks for a file."""
 
     async def arrived(event: Any) -> None:
@@ -61,7 +70,7 @@ def upload(label: str, name: str, banner: Banner, receive: Callable[[str, bytes]
         on_upload=banner.guarding(arrived),
         on_rejected=lambda: banner.show(f"An upload has at most {MAX_UPLOAD_BYTES:,} bytes."),
     ).classes(f"hidden {name}")
-    button(label, lambda: None, main=True).on(
+    button(label, lambda: None, main).on(
         "click", js_handler=f"() => getElement({field.id}).$refs.qRef.pickFiles()"
     )
 

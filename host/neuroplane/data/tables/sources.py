@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,8 @@ def sheet_of_frame(frame: Any) -> Sheet:
     return replace(sheet, decimal="." if any(d.kind == "f" for d in frame.dtypes) else None)
 
 
-def _read_workbook(path: Path, options: ReadOptions, like: Reading | None) -> Sheet:
+def _sheets(path: Path) -> dict[str, Any]:
+    """Those that hold anything."""
     from python_calamine import CalamineWorkbook
 
     if zipfile.is_zipfile(path):
@@ -49,7 +51,30 @@ def _read_workbook(path: Path, options: ReadOptions, like: Reading | None) -> Sh
     sheets = {
         name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
     }
-    filled = [name for name, sheet in sheets.items() if sheet.height]
+    return {name: sheet for name, sheet in sheets.items() if sheet.height}
+
+
+def sheet_names(path: Path) -> tuple[str, ...]:
+    """None unless it is a sound workbook. Reading it says what is wrong with any other."""
+    with suppress(Exception):
+        if path.suffix.lower() in _WORKBOOKS:
+            return tuple(_sheets(path))
+    return ()
+
+
+def options_for(source: str) -> tuple[str, ...]:
+    """The fields of `ReadOptions` that a file of this name can need."""
+    suffix = Path(source).suffix.lower()
+    if source.startswith(EXAMPLE_PREFIX):
+        return ()
+    if suffix in _ARRAYS:
+        return "decimal", "transpose"
+    return "sheet" if suffix in _WORKBOOKS else "encoding", "decimal", "header", "transpose"
+
+
+def _read_workbook(path: Path, options: ReadOptions, like: Reading | None) -> Sheet:
+    sheets = _sheets(path)
+    filled = list(sheets)
     # A sheet with one row or column is a note, if another holds a table.
     tables = [name for name in filled if min(sheets[name].height, sheets[name].width) > 1] or filled
     if options.sheet:

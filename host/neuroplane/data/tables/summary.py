@@ -59,6 +59,21 @@ def _merged(table: "Table") -> Iterator[str]:
             yield f"Read as one in column {name!r}: {listing(merged, 5)}."
 
 
+def _filled(table: "Table", missing: np.ndarray) -> Iterator[str]:
+    """Of new rows, where each such cell is a guess behind a prediction."""
+    names, empty = np.array([feature.column for feature in table.encoding]), missing.all(axis=0)
+    if empty.any():
+        yield f"Empty, and so filled in every row: {listing(names[empty].tolist())}."
+    places = []
+    for column in np.flatnonzero(missing.any(axis=0) & ~empty).tolist():
+        rows = np.flatnonzero(missing[:, column])
+        body = table.columns.layout.body
+        lines = listing(body.lines[rows].tolist(), 5)
+        places.append(f"{names[column]} ({body.line_word}{'s' * (len(rows) > 1)} {lines})")
+    if places:
+        yield f"Filled: {listing(places)}."
+
+
 def _gaps(table: "Table") -> Iterator[str]:
     if table.labels is not None and (unlabelled := int(pd.isna(table.labels).sum())):
         yield f"{count(unlabelled, 'row')} without a label."
@@ -76,6 +91,8 @@ def _gaps(table: "Table") -> Iterator[str]:
         cells = count(int(missing.sum()), "missing cell")
         fate = "filled with training rows' medians" if table.fills_gaps else "left empty"
         yield f"{cells}{words}, {fate}."
+        if table.for_model is not None and table.fills_gaps:
+            yield from _filled(table, missing)
         if len(blank := np.flatnonzero(missing.all(axis=1))):
             place = table.columns.layout.body.place(blank[0])
             yield f"{count(len(blank), 'row')} without any feature's value, the first on {place}."
