@@ -8,11 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from .fonts import give_fonts
-from .labels import extent, fitted, titled, widest, wrapped, write
+from .labels import extent, fitted, texts_of, titled, widest, wrapped, write
 from .style import INK, NOTE, SMALL, inches_of
 
 Entry = tuple[str, Any]
@@ -118,7 +117,7 @@ class Key:
         if notes := wrapped(" ".join(self.notes), inches_of(ax)[0], SMALL):
             look: Any = {"ha": "center", "va": "top", "size": SMALL, "color": NOTE}
             ax.annotate(notes, (0.5, 0), (0, -3), ax.xaxis.label, "offset points", **look)
-        give_fonts(ax.findobj(Text))
+        give_fonts(texts_of(ax))
         if by_hand:
             _keep_within(figure, ax)
         return ax

@@ -102,6 +102,12 @@ def titled(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
             axis.set_label_text(wrapped(name, room + 0.1, float(axis.label.get_fontsize())))
 
 
+def texts_of(ax: Axes) -> list[Text]:
+    """Those that may hold names. `findobj` would make and visit every tick's parts."""
+    ticks = *ax.xaxis.get_major_ticks(), *ax.yaxis.get_major_ticks()
+    return [ax.title, ax.xaxis.label, ax.yaxis.label, *ax.texts, *(tick.label1 for tick in ticks)]
+
+
 def write(figure: Figure, left: float, bottom: float, text: str, size: float, colour: str) -> Text:
     place = figure.dpi_scale_trans
     return figure.text(left, bottom, text, transform=place, va="bottom", size=size, color=colour)

@@ -21,7 +21,7 @@ from neuroplane_reference.formats import Floats
 
 from .fonts import give_fonts
 from .key import Key
-from .labels import extent, titled, wrapped, write
+from .labels import extent, texts_of, titled, wrapped, write
 from .style import DPI, LARGE, NORMAL, NOTE, inches_of
 
 Size = tuple[float, float]
@@ -148,5 +148,5 @@ class Sheet:
         figure.set_size_inches(*page)
         for ax, (left, top), (across, up) in zip(self.axes, corners, self._sizes, strict=True):
             ax.set_position(tuple(np.array([left, top - up, across, up]) / np.tile(page, 2)))
-        give_fonts(figure.findobj(Text))
+        give_fonts([*figure.texts, *(text for ax in self.axes for text in texts_of(ax))])
         return figure

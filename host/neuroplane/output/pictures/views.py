@@ -161,10 +161,10 @@ def _draw_panels(
     sheet: Sheet, model: BottleneckView, views: list[View], rows: Indices, titles: list[str]
 ) -> None:
     """Several views of one class."""
-    groups, curve = groups_of(model), list[Entry]()
+    groups, name, curve = groups_of(model), _class_of(model, views[0], 24), list[Entry]()
     for ax, view, title in zip(sheet.axes, views, titles, strict=False):
         draw_points(ax, view.place(model.inputs_[rows]), groups, rows, model.held_out_)
-        curve = _draw_curve(ax, view, _class_of(model, view, 24)) or curve
+        curve = _draw_curve(ax, view, name) or curve
         titled(ax, title)
     sheet.key = class_key(groups, rows)
     sheet.key.entries += [_HELD_OUT] * bool(model.held_out_.any()) + curve
