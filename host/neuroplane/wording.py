@@ -96,7 +96,7 @@ def _excerpt(pieces: list[str], order: list[int], most: int) -> str:
     return text
 
 
-def _most_telling_first(family: list[list[str]]) -> Iterator[list[int]]:
+def _most_telling_first(family: list[list[str]], most: int) -> Iterator[list[int]]:
     """For each of some names that start alike, the order in which to keep its pieces."""
     trie: dict[str, Any] = {}
     for pieces in family:
@@ -110,7 +110,7 @@ def _most_telling_first(family: list[list[str]]) -> Iterator[list[int]]:
         for n, piece in enumerate((*pieces, "")):
             forks += [min(n, len(pieces) - 1)] * (len(node) > 1)
             node = node[piece]
-        order = forks[::-1]
+        order = forks[::-1] + [0] * (3 * width(pieces[0]) < most - 6)
         if forks:
             order += range(forks[0], len(pieces) - shared_end)
             # A number or a letter means little without the word before it.
@@ -128,7 +128,7 @@ def abbreviated(names: Sequence[str], most: int = 32) -> list[str]:
         families.setdefault(pieces[0], {})[name] = pieces
     taken = set(short.values())
     for family in families.values():
-        orders = _most_telling_first(list(family.values()))
+        orders = _most_telling_first(list(family.values()), most)
         for (name, pieces), order in zip(family.items(), orders, strict=True):
             if name not in short:
                 text, twin = _excerpt(pieces, order, most), 1

@@ -20,7 +20,7 @@ from neuroplane.methods.views.readability import Curve
 from neuroplane.methods.views.view import View
 from neuroplane.output.folder import Folder
 from neuroplane.output.pictures import fonts
-from neuroplane.output.pictures.labels import wrapped
+from neuroplane.output.pictures.labels import fitted, widest, wrapped
 from neuroplane.output.pictures.models import fit_figure
 from neuroplane.output.pictures.scatter import class_groups
 from neuroplane.output.pictures.style import styled
@@ -158,6 +158,13 @@ def test_many_classes_can_be_read(classes, pattern, rows, said):
         assert "grade 7" in listed[0] and "grade 8" in figure.axes[0].texts[0].get_text()
     else:
         assert len(listed) == classes
+
+
+def test_one_wide_name_does_not_shorten_the_others():
+    names = ["W" * 40, "inlet temperature", LONG.format("inlet"), LONG.format("feed")]
+    labels = fitted(names, 1.5)
+    assert labels[1] == names[1] and "inlet" in labels[2] and "feed" in labels[3]
+    assert widest(labels, 8.5) <= 1.5
 
 
 def test_26_classes_have_26_colours():

@@ -44,6 +44,11 @@ def test_a_name_that_shares_nothing_keeps_its_start():
     ]
 
 
+def test_a_short_shared_start_is_kept():
+    names = ["How satisfied were you with the speed", "How likely are you to come again"]
+    assert abbreviated(names, 24) == ["How satisfied were you…", "How likely are you to…"]
+
+
 @given(st.lists(st.text("ab 麦,…\u0301", max_size=40), max_size=12), st.integers(10, 30))
 def test_distinct_names_stay_distinct_and_fit(ends, most):
     names = [f"{end}{'ab ' * 9}{end[::2]}" for end in ends] + ends

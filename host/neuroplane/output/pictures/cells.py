@@ -27,7 +27,7 @@ def cell_outline(grid: Grid) -> Floats:
 def _extent(grid: Grid) -> Floats:
     """In units. A thin grid gets room beside it for its title and its colour bar."""
     extent = np.ptp(grid.coordinates, axis=0) + 1.2
-    return np.asarray(np.maximum(extent, 0.45 * extent.max()))
+    return np.asarray(np.maximum(extent, 0.25 * extent.max()))
 
 
 def cell_size(grid: Grid, longest: float) -> tuple[float, float]:
@@ -131,4 +131,4 @@ def draw_majorities(ax: Axes, grid: Grid, winners: Indices, groups: list[Group])
             markersize=size,
             markeredgewidth=0,
         )
-    name_in_place(ax, grid.coordinates, of_units)
+    name_in_place(ax, grid.coordinates, of_units, (0,))

@@ -12,12 +12,12 @@ from threadpoolctl import threadpool_limits
 from neuroplane.methods.segments.analysis import SegmentsResult
 from neuroplane.methods.segments.exploring import Slice
 from neuroplane.methods.segments.limits import meeting
-from neuroplane.wording import figure, listing
+from neuroplane.wording import figure, isolated, listing
 from neuroplane_reference.formats import Floats
 
 from .key import Entry, stroke
 from .labels import short_name, short_names, titled
-from .segments import limit_text, star
+from .scatter import star
 from .sheet import Sheet
 from .style import COLOURS, INK, MUTED, NOTE, TINY
 
@@ -103,8 +103,9 @@ def contour_figure(result: SegmentsResult) -> Figure | None:
     for index, limit in enumerate(aim.limits):
         colour, dashes = COLOURS[index % len(COLOURS)], ("-", "--", "-.", ":")[index % 4]
         if (heights := grid[limit.column]).min() < limit.value < heights.max():
+            wording = isolated(limit.wording) or f"{short[limit.column]} {limit.bound}"
             ax.contour(x, y, shaped(heights), [limit.value], colors=[colour], linestyles=[dashes])
-            entries.append((limit_text(limit, short[limit.column]), stroke(colour, 1.5, dashes)))
+            entries.append((wording, stroke(colour, 1.5, dashes)))
     if len(rows) > _MOST_DOTS:
         notes.append(f"The {len(rows):,} rows are too many to mark.")
     else:

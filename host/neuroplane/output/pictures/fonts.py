@@ -95,7 +95,7 @@ def _tell(letters: list[str]) -> None:
     if not _told.issuperset(packages := packages or ["fonts-symbola"]):
         _told.update(packages)
         _log.warning(
-            f"No installed font has {' or '.join(scripts) or 'the'} characters such as "
+            f"No installed font has {' or '.join(scripts) or 'some'} characters, such as "
             f"{''.join(letters[-3:])}, so the pictures show boxes for them. Install one that does "
             f"(on Debian or Ubuntu: apt install {' '.join(packages)}) and run again."
         )

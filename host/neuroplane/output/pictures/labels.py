@@ -1,5 +1,6 @@
 """Text measured, wrapped and abbreviated to fit. Lengths are in inches, and sizes in points."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
@@ -17,7 +18,7 @@ from .style import SMALL, inches_of
 _OPEN, _CLOSE = "\u2068", "\u2069"
 # Of the default font, in ems. No line is lower than that.
 _ASCENT, _DESCENT, _LINE_GAP = 0.76, 0.24, 0.2
-_FEWEST_LETTERS = 7
+_FEWEST_LETTERS, _NARROWEST = 7, 1.4
 
 
 @lru_cache(maxsize=8192)
@@ -40,17 +41,22 @@ def widest(texts: Iterable[str], size: float) -> float:
     return max((extent(text, size)[0] for text in texts), default=0.0)
 
 
+def _pieces(text: str, inches: float, size: float) -> Iterator[str]:
+    """Words, but the parts or the letters of one that is longer than a line."""
+    for word in re.findall(r"[^ ]+ *| +", text):
+        for part in (
+            [word] if extent(word.rstrip(), size)[0] <= inches else words(word, len(text) * 2)
+        ):
+            yield from [part] if extent(part.rstrip(), size)[0] <= inches else words(part, 1)
+
+
 def _lines(text: str, inches: float, size: float) -> Iterator[str]:
-    """Broken at spaces, and within a word only if that is longer than a line."""
     line = ""
-    for word in [text] if extent(text, size)[0] <= inches else text.split(" "):
-        fits = extent(word, size)[0] <= inches
-        for n, piece in enumerate([word] if fits else words(word, max(int(72 * inches / size), 2))):
-            longer = line + " " * (n == 0 and bool(line)) + piece
-            if line and extent(longer, size)[0] > inches:
-                yield line
-                longer = piece
-            line = longer
+    for piece in [text] if extent(text, size)[0] <= inches else _pieces(text, inches, size):
+        if line and extent(line + piece.rstrip(" "), size)[0] > inches:
+            yield line.rstrip(" ")
+            line = ""
+        line += piece
     yield line
 
 
@@ -85,21 +91,31 @@ def fitted(
     most = min(
         max((width(printable(text)) for text in texts), default=0), 150 * inches * lines / size
     )
-    while True:
-        short = short_names(texts, max(int(most), _FEWEST_LETTERS))
-        labels = [wrapped(each, inches, size) for each in short]
-        if most <= _FEWEST_LETTERS or all(label.count("\n") < lines for label in labels):
-            return labels
+    labels: dict[str, str] = {}
+    while waiting := set(texts) - labels.keys():
+        short = dict(zip(texts, short_names(texts, max(int(most), _FEWEST_LETTERS)), strict=True))
+        taken = set(labels.values())
+        for text in waiting:
+            label = wrapped(short[text], inches, size)
+            if label in taken and most > _FEWEST_LETTERS:
+                # Alike only by chance of two lengths, so all go on from this one.
+                labels = {}
+                break
+            if label.count("\n") < lines or most <= _FEWEST_LETTERS:
+                labels[text] = label
         most *= 0.9
+    return [labels[text] for text in texts]
 
 
 def titled(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     across, up = inches_of(ax)
     if title:
-        ax.set_title(wrapped(title, across + 0.1, float(ax.title.get_fontsize())))
+        ax.set_title(wrapped(title, max(across + 0.1, _NARROWEST), float(ax.title.get_fontsize())))
     for axis, name, room in ((ax.xaxis, x, across), (ax.yaxis, y, up)):
         if name:
-            axis.set_label_text(wrapped(name, room + 0.1, float(axis.label.get_fontsize())))
+            axis.set_label_text(
+                wrapped(name, max(room + 0.1, _NARROWEST), float(axis.label.get_fontsize()))
+            )
 
 
 def texts_of(ax: Axes) -> list[Text]:

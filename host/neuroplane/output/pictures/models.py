@@ -80,7 +80,8 @@ def fit_figure(actual: pd.DataFrame, predicted: pd.DataFrame, scores: dict[str, 
         else:
             sheet.key.add(_draw_parity(ax, actual[name].to_numpy(), predicted[name].to_numpy()))
         if len(shown) > 1:
-            titled(ax, f"{title}\n{own.headline or ''}".strip())
+            score = str(own.headline or "").replace(" (", "\n(" if name in classed else " (")
+            titled(ax, f"{title}\n{score}".strip())
         else:
             sheet.title, sheet.subtitle = (
                 f"{title}: predicted against actual",

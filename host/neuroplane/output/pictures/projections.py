@@ -25,7 +25,7 @@ from .scatter import (
     shown_rows,
 )
 from .sheet import Sheet
-from .style import COLOURS, SMALL, bare, colour_bar, given_or_current
+from .style import COLOURS, INK, SMALL, bare, colour_bar, given_or_current
 
 MOST_DIMS = 5
 _MOST_LOADINGS, _MOST_DIRECTIONS = 30, 7
@@ -47,20 +47,28 @@ def draw_projection(
     return ax
 
 
-def _draw_matrix(ax: Axes, points: Floats, groups: list[Group], rows: Indices, odd: Indices) -> Key:
+def _draw_matrix(
+    ax: Axes, points: Floats, groups: list[Group], rows: Indices, odd: Indices, new: bool
+) -> Key:
     """All cells share one set of axes, which draws many times faster than one for each."""
     dims = min(points.shape[1], MOST_DIMS)
     shown, is_odd = points[rows, :dims], np.isin(rows, odd)
     # A far row would squeeze all the others into a corner, and is held at the edge instead.
     good = shown[~is_odd] if (~is_odd).sum() > 2 else shown
+    good = np.vstack([good, np.zeros((int(new), dims))])
     reach = _REACH * np.ptp(good, axis=0)
     held = np.clip(shown, good.min(axis=0) - reach, good.max(axis=0) + reach)
-    unit = 0.07 + 0.86 * (held - held.min(axis=0)) / np.maximum(np.ptp(held, axis=0), 1e-300)
+    low, span = np.vstack([held, good]).min(axis=0), np.ptp(np.vstack([held, good]), axis=0)
+    unit, origin = (0.07 + 0.86 * (each - low) / np.maximum(span, 1e-300) for each in (held, 0))
+    key = Key()
     cells = [(across, down) for across in range(dims) for down in range(dims) if across != down]
     if cells:
         placed = [np.column_stack([a + unit[:, a], dims - 1 - d + unit[:, d]]) for a, d in cells]
         draw_points(ax, np.vstack(placed), groups, np.tile(rows, len(cells)))
         ringed = np.vstack([own[is_odd] for own in placed])
+        if new:
+            means = np.array([(a + origin[a], dims - 1 - d + origin[d]) for a, d in cells])
+            key.entries += [("mean of the training rows", ax.plot(*means.T, "+", color=INK)[0])]
     else:
         ringed = np.column_stack([unit[is_odd, 0], np.full(is_odd.sum(), 0.03)])
     for dim in range(dims):
@@ -81,12 +89,15 @@ def _draw_matrix(ax: Axes, points: Floats, groups: list[Group], rows: Indices, o
     names = [str(dim + 1) for dim in range(dims)]
     bare(ax)
     ax.set_xticks(np.arange(dims) + 0.5, names)
-    ax.set_yticks(np.arange(dims) + 0.5, names[::-1])
+    if cells:
+        ax.set_yticks(np.arange(dims) + 0.5, names[::-1])
     ax.tick_params(length=0)
     ax.set(xlim=(0, dims), ylim=(0, dims))
     titled(ax, x="direction", y="direction" if cells else "rows")
-    notes = ["Odd rows that lie farther out are drawn at the edge."] * bool((held != shown).any())
-    return Key(draw_rings(ax, ringed, "odd row", 7), notes)
+    key.entries += draw_rings(ax, ringed, "odd row", 7)
+    if (held != shown).any():
+        key.notes.append("Odd rows that lie farther out are drawn at the edge.")
+    return key
 
 
 def matrices_figure(
@@ -103,7 +114,7 @@ def matrices_figure(
     rows = np.union1d(shown_rows(groups, 1500), odd)
     sheet.key = class_key(groups, rows)
     for ax, (name, points) in zip(sheet.axes, projected.items(), strict=True):
-        sheet.key.add(_draw_matrix(ax, points, groups, rows, odd))
+        sheet.key.add(_draw_matrix(ax, points, groups, rows, odd, new))
         titled(ax, name.upper())
     sheet.key.notes += [*notes, *some_of(min(dims, MOST_DIMS), dims, "directions")]
     sheet.key.notes.append("On the diagonal is each direction's histogram.")

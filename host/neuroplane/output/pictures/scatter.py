@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from neuroplane.data.classes import Classes
@@ -21,6 +22,7 @@ from .style import ACCENT, CLASS_COLOURS, COLOURS, INK, MARKERS, MUTED, SMALL, i
 
 MOST_POINTS = 20_000
 MOST_RINGED = 40
+BESIDE = 0.85, -0.85
 _VECTOR_POINTS = 3000
 _MOST_IN_KEY = 40
 
@@ -121,6 +123,12 @@ def draw_rings(ax: Axes, points: Floats, meaning: str, size: float = 11) -> list
     return [(meaning, mark("o", INK, filled=False, size=9))]
 
 
+def star(ax: Axes, x: float, y: float, size: float) -> Artist:
+    """Marks the optimum."""
+    look: Any = {"markersize": size, "mfc": "white", "mec": INK, "mew": size / 13, "zorder": 6}
+    return ax.plot(x, y, "*", clip_on=False, **look)[0]
+
+
 def odd_rows(verdicts: pd.DataFrame | None) -> tuple[Indices, list[str]]:
     """Those to ring, the oddest first, and a note if there are more."""
     if verdicts is None or "outlier" not in verdicts:
@@ -148,7 +156,9 @@ def name_points(ax: Axes, points: Floats, names: Sequence[object], sides: Sequen
                 break
 
 
-def name_in_place(ax: Axes, points: Floats, groups: list[Group]) -> None:
+def name_in_place(
+    ax: Axes, points: Floats, groups: list[Group], sides: Sequence[float] = BESIDE
+) -> None:
     """With many classes, a name on each cluster reads better than a key alone."""
     if len(COLOURS) < len(groups) <= _MOST_IN_KEY:
         groups = [group for group in groups if group.rows.any()]
@@ -159,4 +169,4 @@ def name_in_place(ax: Axes, points: Floats, groups: list[Group]) -> None:
             rows = np.flatnonzero(group.rows)[:: group.rows.sum() // 150 + 1]
             distances = np.linalg.norm(unit[rows, None] - unit[rows], axis=2)
             thickest.append(rows[np.quantile(distances, 0.3, axis=1).argmin()])
-        name_points(ax, points[thickest], [group.name for group in groups], (0, 1, -1))
+        name_points(ax, points[thickest], [group.name for group in groups], sides)

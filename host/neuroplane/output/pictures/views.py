@@ -18,12 +18,13 @@ from neuroplane.data.principal import principal_plane
 from neuroplane.data.tables import Table
 from neuroplane.methods.views.estimator import BottleneckView
 from neuroplane.methods.views.view import View
-from neuroplane.wording import count
+from neuroplane.wording import count, isolated
 from neuroplane_reference.formats import Floats, Indices
 
 from .key import Entry, Key, mark, some_of, stroke
 from .labels import fitted, name_rows, row_height, short_name, short_names, titled, widest
 from .scatter import (
+    BESIDE,
     MOST_RINGED,
     Group,
     against_rest,
@@ -142,7 +143,9 @@ def new_rows_figure(view: View, predicted: pd.DataFrame, table: Table) -> Figure
     (ax,) = sheet.axes
     sheet.key = _draw_new_rows(ax, view, points, groups)
     if len(points) <= _MOST_NAMED:
-        name_points(ax, points, [table.name_of(row) for row in range(len(points))], (0.9, -0.9))
+        name_points(
+            ax, points, [isolated(table.name_of(row)) for row in range(len(points))], BESIDE
+        )
     else:
         name_in_place(ax, points, groups)
     return sheet.finished()
