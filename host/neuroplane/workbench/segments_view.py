@@ -57,17 +57,15 @@ class SegmentsView:
         self._shown: SegmentsResult | str | None = None
         self._drawn: SegmentsResult | None = None
         self._controls = AimControls(exploration, self._changed)
-        self._findings = ui.row().classes("w-full items-start")
-        with ui.column().classes("pictures w-full") as self._pictures:
-            # On a narrow screen the circles scroll, since their names would be too small to read.
-            with ui.element().classes("w-full overflow-x-auto"):
-                circles = picture("data:,", "segments max-h-[640px]")
-                circles.classes("print:max-w-full print:h-auto")
-            ui.label("Swipe the picture sideways for the rest.").classes(
-                "sm:hidden print-hide text-xs text-gray-600"
-            )
-            self._images = {"segments": circles, "contour": picture("data:,", "max-h-[460px]")}
-        self._pictures.set_visibility(False)
+        with ui.element().classes(
+            "w-full grid gap-x-8 gap-y-4 items-start lg:grid-cols-2 lg:grid-rows-[auto_1fr]"
+        ):
+            self._findings = ui.column().classes("min-w-0")
+            self._images = {
+                "segments": picture("data:,", "segments w-[640px] lg:row-span-2"),
+                "contour": picture("data:,", "contour w-[520px]"),
+            }
+        self._show_pictures({})
         self._rows = ui.column().classes("w-full")
         self._follow()
         ui.timer(_FOLLOW_SECONDS, self._follow)
@@ -84,7 +82,7 @@ class SegmentsView:
             self._controls.follow()
         if exploration.answer is not self._awaited:
             self._awaited = exploration.answer
-            for part in (self._findings, self._pictures, self._rows):
+            for part in (self._findings, *self._images.values(), self._rows):
                 part.classes(_OUTDATED)
             # Nothing may be taken away that belongs to earlier limits.
             for element in self._rows.descendants():
@@ -103,10 +101,9 @@ class SegmentsView:
                 ui.label(on_page(f"These limits have no answer: {answer}.")).classes(
                     "limit-error p-3 bg-red-100 text-red-900 rounded"
                 ).props("role=alert")
-                self._pictures.set_visibility(False)
+                self._show_pictures({})
                 return
-            with ui.element().classes("flex-[1_1_24rem] min-w-0"):
-                findings_list(answer.findings)
+            findings_list(answer.findings)
             if answer.found.choice:
                 _optimum(answer, *answer.found.choice)
         with self._rows:
@@ -121,7 +118,9 @@ class SegmentsView:
         self._drawn = result
         sources = await run.io_bound(rendered, lambda: _figures(result), _DPI)
         if sources and result is self._shown:
-            for name, image in self._images.items():
-                show(image, sources.get(name, "data:,"))
-                image.set_visibility(name in sources)
-            self._pictures.classes(remove=_OUTDATED).set_visibility(True)
+            self._show_pictures(sources)
+
+    def _show_pictures(self, sources: dict[str, str]) -> None:
+        for name, image in self._images.items():
+            show(image, sources.get(name, "data:,"))
+            image.classes(remove=_OUTDATED).set_visibility(name in sources)
