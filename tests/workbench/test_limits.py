@@ -93,12 +93,12 @@ def test_limits_in_the_browser(process, bench, cli, tmp_path):
         expect(page.locator(".row-count")).to_have_text(f"{rows.sum()} feasible rows")
 
     def redrawn_by(action, *words):
-        expect(page.locator(".outdated")).to_have_count(0)
+        expect(page.locator(".stale")).to_have_count(0)
         expect(page.locator(".segments")).to_be_visible()
         before = page.locator(".segments").get_attribute("src")
         action()
         expect(page.locator(".command")).to_contain_text(" ".join(words))
-        expect(page.locator(".outdated")).to_have_count(0)
+        expect(page.locator(".stale")).to_have_count(0)
         assert page.locator(".segments").get_attribute("src") != before
 
     bench.open(tmp_path / "process.csv")

@@ -47,7 +47,7 @@ class AimControls:
             "w-full grid gap-2 items-center grid-cols-[repeat(auto-fit,minmax(9.5rem,1fr))]"
         ):
             self._adder = ui.select([], label="Add a limit on")
-            self._adder.props(_FIELD).classes("print-hide").on_value_change(self._own(self._add))
+            self._adder.props(_FIELD).classes("no-print").on_value_change(self._own(self._add))
             self._settings: dict[str, Any] = {
                 "maximise": ui.select(goals, label="Maximise").props(_FIELD),
                 "minimise": ui.select(goals, label="Minimise").props(_FIELD),
@@ -107,11 +107,11 @@ class AimControls:
         column = limit.column
         with self._grid, ui.element().classes("limit min-w-0") as card:
             with ui.row().classes("no-wrap items-center justify-between gap-1"):
-                ui.label(column).classes("limit-name font-medium wrap-anywhere")
+                ui.label(column).classes("limit-name font-medium")
                 word = "Clear" if column in self._exploration.responses else "Remove"
                 ui.button(word, on_click=lambda: self._remove(column)).props(
                     "flat dense no-caps size=12px"
-                ).classes("print-hide shrink-0")
+                ).classes("no-print shrink-0")
             if isinstance(limit, Bounds):
                 return card, _BoundsField(limit).on("limit", partial(self._bound, column))
             levels = ui.select(limit.levels, label="Is one of", multiple=True)

@@ -13,7 +13,7 @@ export default {
           @update:model-value="edit(side, $event)" @blur="send" @keydown.enter="send"
         />
       </div>
-      <div v-if="ticks.length" class="px-2 print-hide">
+      <div v-if="ticks.length" class="px-2 no-print">
         <q-range
           dense class="mt-2" :min="0" :max="ticks.length - 1" :model-value="held ?? thumbs"
           @update:model-value="slide" @change="release" @pan="$event === 'end' && release()"

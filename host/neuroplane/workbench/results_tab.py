@@ -21,7 +21,6 @@ _BUTTONS = {
     "model.npz": "Save the model",
     "points.csv": "Download points.csv",
 }
-_NOTE = "w-full px-3 py-2 rounded bg-amber-100 text-amber-950"
 
 
 def _name(finished: Finished) -> str:
@@ -50,17 +49,13 @@ class ResultsTab:
         self._empty = ui.label("Nothing yet. Start a run under Train.").classes("text-gray-600")
         with ui.column().classes("run-head w-full gap-2") as self._head:
             with ui.row().classes("w-full items-start justify-between gap-2"):
-                self._about = ui.column().classes(
-                    "run gap-0 min-w-0 flex-[1_1_24rem] wrap-anywhere"
-                )
+                self._about = ui.column().classes("run gap-0 min-w-0 flex-[1_1_24rem]")
                 self._list = ui.select({}, label="Show run", on_change=self._chosen)
-                self._list.props("dense outlined options-dense").classes(
-                    "w-full sm:w-80 print-hide"
-                )
+                self._list.props("dense outlined options-dense").classes("w-full sm:w-80 no-print")
             self._changed = ui.label("The table under Data has changed since this run.")
-            self._changed.classes(f"table-changed {_NOTE}")
-            self._newer = ui.label().classes(f"newer-run print-hide {_NOTE}")
-            self._buttons = ui.row().classes("items-center gap-2 print-hide")
+            self._changed.classes("table-changed outdated w-full")
+            self._newer = ui.label().classes("newer-run no-print outdated w-full")
+            self._buttons = ui.row().classes("items-center gap-2 no-print")
         self._head.set_visibility(False)
         self._body = ui.column().classes("w-full")
         self._use: ui.button | None = None

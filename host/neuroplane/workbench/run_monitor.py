@@ -31,14 +31,15 @@ class RunMonitor:
         self._watched: Run | None = None
         self._drawn: Progress | None = None
         self._live = LivePictures()
-        self._title = ui.label().classes("running text-gray-700 wrap-anywhere")
+        self._title = ui.label().classes("running text-gray-700")
         self._status = ui.label("Press Start. The pictures move while it trains.")
-        self._status.classes("status font-medium wrap-anywhere")
+        self._status.classes("status font-medium")
         self._bar = ui.linear_progress(0, show_value=False, size="8px")
         self._bar.props("instant-feedback rounded")
         self._warnings = ui.label().classes("text-gray-700")
-        with ui.row().classes("w-full items-start gap-0") as self._pictures:
-            with ui.column().classes("gap-0 max-w-full"):
+        self._pictures = ui.element().classes("grid items-start sm:grid-cols-2")
+        with self._pictures:
+            with ui.column().classes("gap-0 min-w-0"):
                 self._images = {name: picture("data:,", name) for name in ("live", "key")}
             self._images["curve"] = picture("data:,", "curve")
         for part in (self._title, self._pictures):

@@ -48,10 +48,6 @@ class Runs:
         """That of `run`."""
         self.finished: list[Finished] = []
 
-    @property
-    def device(self) -> str:
-        return self.form.device.strip() or "cpu"
-
     def remembered(self) -> dict[str, Any]:
         return asdict(self.form)
 

@@ -17,7 +17,6 @@ from .widgets import command_box, picture, rendered, show
 
 _FOLLOW_SECONDS, _DPI = 0.05, 110
 _MOST_IN_OPTIMUM = 12
-_OUTDATED = "outdated opacity-40"
 
 
 def _figures(result: SegmentsResult) -> dict[str, Figure]:
@@ -35,7 +34,7 @@ def _optimum(result: SegmentsResult, kind: str, row: int) -> None:
     with ui.column().classes("optimum gap-1 p-3 rounded bg-gray-100 max-w-full"):
         where = "" if of_model else f": {result.table.name_of(row)}"
         ui.label(on_page(f"The {kind} setting{where}")).classes("font-medium")
-        with ui.element().classes("grid grid-cols-[auto_auto] gap-x-6 w-full wrap-anywhere"):
+        with ui.element().classes("grid grid-cols-[auto_auto] gap-x-6 w-full"):
             for name, value in values[:_MOST_IN_OPTIMUM]:
                 ui.label(name).classes("text-gray-700")
                 ui.label(value).classes("text-right")
@@ -44,7 +43,7 @@ def _optimum(result: SegmentsResult, kind: str, row: int) -> None:
 
 
 def findings_list(findings: list[str]) -> None:
-    with ui.column().classes("findings gap-1 wrap-anywhere"):
+    with ui.column().classes("findings gap-1"):
         for finding in findings:
             ui.label(on_page(finding))
 
@@ -83,7 +82,7 @@ class SegmentsView:
         if exploration.answer is not self._awaited:
             self._awaited = exploration.answer
             for part in (self._findings, *self._images.values(), self._rows):
-                part.classes(_OUTDATED)
+                part.classes("stale")
             # Nothing may be taken away that belongs to earlier limits.
             for element in self._rows.descendants():
                 if isinstance(element, ui.button):
@@ -95,11 +94,11 @@ class SegmentsView:
     def _show(self, answer: SegmentsResult | str) -> None:
         self._shown = answer
         for part in (self._findings, self._rows):
-            part.classes(remove=_OUTDATED).clear()
+            part.classes(remove="stale").clear()
         with self._findings:
             if isinstance(answer, str):
                 ui.label(on_page(f"These limits have no answer: {answer}.")).classes(
-                    "limit-error p-3 bg-red-100 text-red-900 rounded"
+                    "limit-error problem"
                 ).props("role=alert")
                 self._show_pictures({})
                 return
@@ -123,4 +122,4 @@ class SegmentsView:
     def _show_pictures(self, sources: dict[str, str]) -> None:
         for name, image in self._images.items():
             show(image, sources.get(name, "data:,"))
-            image.classes(remove=_OUTDATED).set_visibility(name in sources)
+            image.classes(remove="stale").set_visibility(name in sources)

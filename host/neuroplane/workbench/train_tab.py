@@ -49,7 +49,7 @@ class TrainTab:
         ui.timer(_FOLLOW_SECONDS, self._look_ahead)
 
     def _add_choices(self) -> None:
-        self._table = ui.label().classes("train-table w-full p-2 rounded bg-gray-100 wrap-anywhere")
+        self._table = ui.label().classes("train-table w-full p-2 rounded bg-gray-100")
         # Room for two lines, so that the controls stay put when the table has been read.
         self._table.classes("min-h-15 content-center")
         self._method = ui.select(
@@ -57,9 +57,9 @@ class TrainTab:
         )
         self._method.props("dense outlined").classes("method w-full")
         self._purpose = ui.label().classes("purpose text-gray-700")
-        self._lack = ui.label().classes("lack w-full p-2 rounded bg-amber-100 text-amber-950")
+        self._lack = ui.label().classes("lack outdated w-full")
         self._device = DeviceField(self._form, self._touched, self._seen)
-        with ui.row().classes("print-hide"):
+        with ui.row().classes("no-print"):
             self._start = ui.button("Start").props("no-caps unelevated")
             self._start.on("click", self._banner.guarding(self._begin), js_handler=_WITH_STATE)
             self._stop = button("Stop", self._end)
@@ -148,6 +148,7 @@ class TrainTab:
         self._start.set_enabled(ready := self._show_table() and not active)
         self._start.set_background_color("primary" if ready else "grey")
         self._stop.set_enabled(active)
+        self._stop.set_background_color("primary" if active else "grey")
         self._monitor.follow(with_error=latest is not self._own)
         if (ended := self._own) is not None and not ended.active and not self._announced:
             self._announced = True

@@ -5,7 +5,6 @@ import inspect
 import io
 from collections.abc import Awaitable, Callable, Iterable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -99,10 +98,6 @@ def picture(source: str, classes: str = "") -> Any:
 def show(image: Any, source: str) -> None:
     image.props["src"] = source
     image.update()
-
-
-def download(label: str, path: Path, name: str | None = None) -> None:
-    button(label, lambda: ui.download.content(path.read_bytes(), name or path.name))
 
 
 def command_box(command: str) -> None:

@@ -10,6 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
 from neuroplane.data.classes import Classes
+from neuroplane.data.splitting import subsample
 from neuroplane.methods.evaluation import activations
 from neuroplane.methods.maps import measures
 from neuroplane.methods.progress import Progress
@@ -111,7 +112,7 @@ def _network(ax: Axes, progress: Progress, job: NetworkJob, shown: Indices) -> _
 
 def _draw(ax: Axes, progress: Progress) -> _Drawn:
     job = progress.job
-    shown = np.arange(0, len(job.rows), len(job.rows) // _ROWS + 1)
+    shown = subsample(_ROWS, np.arange(len(job.rows)))
     if isinstance(job, MapJob):
         return _map(ax, job, progress.weights, job.rows[shown])
     if isinstance(job, HebbianJob):
