@@ -1,12 +1,15 @@
 """What a caller sees of training while it goes on."""
 
+from threading import Event
+
 import numpy as np
 import pytest
 
-from neuroplane import read_table
+from neuroplane import read_table, write_results
 from neuroplane.methods.analysis import analyse
 from neuroplane.methods.catalogue import METHODS
 from neuroplane.methods.progress import reporting_to
+from neuroplane.stopping import stopped_by
 
 
 @pytest.mark.parametrize(
@@ -27,3 +30,13 @@ def test_the_share_that_is_done_only_grows_over_several_jobs(method, settings):
     assert len({id(progress.job) for progress in seen}) > 1
     assert np.diff([0, *shares, 1]).min() > -1e-9
     assert max(each.share for each in seen if each.job is seen[0].job) < 0.9
+
+
+def test_a_stop_ends_the_scoring_and_the_drawing_and_leaves_no_file(tmp_path):
+    table, settings = read_table("example:iris"), METHODS["train"].settings(epochs=2)
+    result, stop, reached = analyse(table, settings), Event(), []
+    with stopped_by(stop), reporting_to(lambda progress: progress.share == 1 and stop.set()):
+        reached.append(analyse(table, settings))
+    with stopped_by(stop):
+        reached.append(write_results(result, tmp_path / "out"))
+    assert stop.is_set() and not reached and not list(tmp_path.iterdir())

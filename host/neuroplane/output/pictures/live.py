@@ -110,9 +110,8 @@ def _network(ax: Axes, progress: Progress, job: NetworkJob, shown: Indices) -> _
     return _Drawn(partial(_key, key), ((outputs - targets) ** 2).mean())
 
 
-def _draw(ax: Axes, progress: Progress) -> _Drawn:
+def _draw(ax: Axes, progress: Progress, shown: Indices) -> _Drawn:
     job = progress.job
-    shown = subsample(_ROWS, np.arange(len(job.rows)))
     if isinstance(job, MapJob):
         return _map(ax, job, progress.weights, job.rows[shown])
     if isinstance(job, HebbianJob):
@@ -126,17 +125,19 @@ class LivePictures:
 
     def __init__(self) -> None:
         self._job: Job | None = None
+        self._shown: Indices = np.arange(0)
         self._errors: dict[float, float] = {}
 
     def changed(self, progress: Progress) -> dict[str, Figure]:
         """Of `live`, `key` and `curve`, those that differ from the call before."""
         job, (figure, ax) = progress.job, _panel()
-        drawn, epoch = _draw(ax, progress), progress.step / len(job.rows)
+        if is_new := job is not self._job:
+            self._job, self._errors = job, {}
+            self._shown = subsample(_ROWS, np.arange(len(job.rows)))
+        drawn, epoch = _draw(ax, progress, self._shown), progress.step / len(job.rows)
         restart = f", restart {progress.restart}" * (not isinstance(job, MapJob))
         ax.set_title(f"{progress.title}{restart}, epoch {epoch:,.1f}")
-        figures = {"live": figure}
-        if job is not self._job:
-            self._job, self._errors, figures["key"] = job, {}, drawn.key()
+        figures = {"live": figure} | ({"key": drawn.key()} if is_new else {})
         # A checkpoint's restarts are shown in turn, and the curve keeps to the first.
         if progress.restart == 0 or not self._errors:
             self._errors[epoch] = drawn.error
