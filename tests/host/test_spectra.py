@@ -108,7 +108,7 @@ def test_a_projection_is_set_beside_none(cli):
     output = cli("project", "spectra.csv", "--method", "pca")
     assert output.result["nearest_is_replicate"].keys() == {"pca", "no projection"}
     assert output.result["variance_kept"]["pca"] > 0.99
-    assert "<th>PCA</th><th>no projection</th>" in output.text("report.html")
+    assert '>PCA</th><th class="figures">no projection</th>' in output.text("report.html")
     assert output.csv("odd_rows")[["row", "reason"]].to_numpy().tolist() == [
         [8, "the spectrum is too high near 1020"]
     ]

@@ -35,8 +35,8 @@ def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
     assert (len(saved), saved.iloc[0, 0], saved.iloc[2, 0]) == (150, 5.55, iris.iloc[3, 0])
 
     bench.train(epochs=8, restarts=2)
-    expect(page.locator(".findings")).to_contain_text("<b>=1+1")
-    digest = bench.text(".digest")
+    expect(page.locator(".key")).to_contain_text("<b>=1+1")
+    digest = page.locator(".digest").text_content()
     bench.drag(".nsewdrag", (0.01, 0.01), (0.5, 0.99))
     expect(page.locator(".row-count")).to_contain_text("selected rows")
     selected = pd.read_csv(bench.download("Export these rows", tmp_path / "selected.csv"))
@@ -55,7 +55,7 @@ def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
     copied = shlex.split(page.evaluate("navigator.clipboard.readText()"))
     assert digest == f"weights_sha256 {cli(*copied[1:]).result['weights_sha256']}"
     assert (
-        "explorer-data"
+        "<neuroplane-plot>"
         in bench.download("Download the report", tmp_path / "report.html").read_text()
     )
     bench.download("Save the model", tmp_path / "kept.npz")
@@ -64,7 +64,7 @@ def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
     bench.choose("Device", "sim")
     bench.train()
     expect(page.locator(".command")).to_contain_text("--device sim")
-    assert bench.text(".digest") == digest
+    assert page.locator(".digest").text_content() == digest
 
     bench.tab("Train")
     bench.fill("epochs", 1000000)

@@ -19,6 +19,10 @@ from .catalogue import Method, method_of
 from .storage import Model, model_file
 
 
+class Detail(str):
+    """A finding that a report folds away, because its table says the same or few will need it."""
+
+
 def numbered(columns: Mapping[str, Any] | pd.DataFrame, table: Table | None) -> pd.DataFrame:
     """With what joins each line to the input: its row's number first, and any name last."""
     frame = pd.DataFrame(columns, copy=True)

@@ -22,6 +22,8 @@ from .manifest import replace_run
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from .page.report import Report
+
 DEFAULT_PARENT = Path("neuroplane-out")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -54,10 +56,12 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 
 class Folder:
+    report: "Report"
+    """Of an analysis, once it is written."""
+
     def __init__(self, staging: Path) -> None:
         self.path = staging
         """Where the files are: in a hidden folder at first, and in their own once all are ready."""
-        self.pictures: list[str] = []
         self.inputs: list[str | Path] = []
         """Files that must outlive the command."""
 
@@ -66,7 +70,6 @@ class Folder:
         figure.savefig(self.path / f"{name}.png", pil_kwargs={"compress_level": 3})
         stopping.check()
         figure.savefig(self.path / f"{name}.svg", metadata={"Date": None})
-        self.pictures.append(name)
 
     def csv(self, name: str, frame: pd.DataFrame) -> None:
         self.text(f"{name}.csv", csv_text(frame))

@@ -7,6 +7,7 @@ from pathlib import Path
 from neuroplane.methods.result import Result
 
 from .folder import Folder, file_stem, results_folder
+from .page.rendering import render
 from .pictures.style import styled
 
 
@@ -19,15 +20,18 @@ def fill(folder: Folder, result: Result) -> None:
     folder.inputs = result.inputs
     with styled():
         report = import_module(f".reports.{result.method.command}", __package__).report(result)
-        for section in report.sections:
+        for section in (*report.answer, *report.diagnostics):
             if section.figure is not None:
                 folder.picture(section.name, section.figure)
+                # The workbench keeps the report, and a figure takes megabytes.
+                section.figure = None
     if result.model is not None:
         result.model.save(folder.path / "model.npz")
     for name, frame in result.frames.items():
         folder.csv(name, frame)
     folder.json(result.record)
-    folder.text("report.html", report.render(result, folder.path))
+    folder.report = report
+    folder.text("report.html", render("report.html", result, folder))
 
 
 def write_results(result: Result, out: str | Path | None = None) -> Folder:

@@ -1,26 +1,82 @@
-"""Any result, as its report shows it."""
+"""Any result, as its report shows it. Rows that are selected in its plot can be taken away."""
 
-from nicegui import ui
+import json
+from typing import Any
+
+import pandas as pd
+from fastapi.responses import Response
+from nicegui import app, run, ui
 
 from neuroplane.methods.result import Result
 from neuroplane.output.folder import Folder
+from neuroplane.output.page.rendering import plot_script, render, style_sheet
+from neuroplane.output.plots.packing import packed_frames
+from neuroplane.output.plots.plot import Plot
+from neuroplane.wording import count
 
-from .explorers import explore
-from .widgets import command_box, data_url, picture
+from .language import on_page
+from .rows import rows_table
+from .widgets import button
+
+_SCRIPT = "/plot.js"
+_LOAD_ONCE = (
+    "window.plotScript ??= document.head.appendChild("
+    f"Object.assign(document.createElement('script'), {{src: '{_SCRIPT}'}})); undefined"
+)
+
+
+@app.get(_SCRIPT)
+def _script() -> Response:
+    # Stating an encoding keeps NiceGUI from compressing megabytes for the loopback.
+    headers = {"content-encoding": "identity"}
+    return Response(plot_script(), media_type="text/javascript", headers=headers)
+
+
+def _follow(plot: Plot, opening: ui.html) -> None:
+    listing = ui.column().classes("w-full")
+    latest: Any = None
+
+    async def list_rows(event: Any) -> None:
+        nonlocal latest
+        latest = event
+        listing.clear()
+        rows = await run.io_bound(plot.selected, event.args["highlighted"], event.args["outlines"])
+        if event is not latest or rows is None or not len(rows):
+            return
+        columns = plot.table.columns
+        cells = pd.DataFrame(columns.layout.body.cells[rows].astype(object), columns=columns.names)
+        cells.insert(0, "row", rows + 1, allow_duplicates=True)
+        with listing:
+            rows_table(cells, "selected row", "selected.csv")
+            if (undrawn := len(rows) - len(event.args["highlighted"])) > 0:
+                more = count(undrawn, "row")
+                ui.label(f"That includes {more} within the outline that the sample leaves out.")
+
+    async def show_restart(event: Any) -> None:
+        track, restart = event.args["track"], event.args["restart"]
+        frames = await run.io_bound(packed_frames, plot, track, restart)
+        opening.client.run_javascript(
+            f"getHtmlElement({opening.id}).querySelector('neuroplane-plot')"
+            f".takeFrames(...{json.dumps([track, restart, frames])})"
+        )
+
+    for name, handler in (("plotrows", list_rows), ("plotrestart", show_restart)):
+        opening.on(name, handler, js_handler="(event) => emit(event.detail)")
 
 
 def show_answer(result: Result, folder: Folder) -> None:
     """`folder` is where the result was written."""
-    with ui.column().classes("findings gap-1"):
-        for finding in result.findings:
-            ui.label(finding)
-    if result.model is not None:
-        explore(result.estimator, result.table)
-    command_box(result.command)
-    ui.label(f"weights_sha256 {result.record['weights_sha256']}").classes(
-        "digest text-xs text-gray-600"
-    )
-    with ui.row().classes("w-full items-start"):
-        for name in folder.pictures:
-            png = (folder.path / f"{name}.png").read_bytes()
-            picture(data_url(png), "max-h-[520px] object-contain")
+
+    def part(template: str) -> ui.html:
+        # The templates escape users' text themselves.
+        page = render(template, result, folder, on_page, served=True)
+        return ui.html(page, sanitize=False).classes("report w-full")
+
+    with ui.column().classes("result w-full max-w-[1200px] gap-2"):
+        ui.html(style_sheet(), tag="style", sanitize=False)
+        opening = part("opening.html")
+        if (plot := folder.report.plot) is not None:
+            ui.run_javascript(_LOAD_ONCE)
+            _follow(plot, opening)
+        part("sections.html")
+        button("Copy command", lambda: ui.clipboard.write(result.command))

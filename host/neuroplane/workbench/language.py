@@ -66,9 +66,6 @@ PHRASES = {
     # Files of results
     "range, marked in points.csv": "range, marked in the column outside_range",
     "clusters.csv describes ": "The map has ",
-    "feasible.csv has all ": "The export has all ",
-    "replicates.csv has the same table.": "",
-    "; strays.csv has them all": "",
     "; result.json has them all": "",
 }
 _PHRASE = re.compile("|".join(map(re.escape, sorted(PHRASES, key=len, reverse=True))))

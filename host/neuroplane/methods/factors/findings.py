@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from neuroplane.methods.result import Detail
 from neuroplane.wording import figure, listing
 
 from .estimator import FactorMiner
@@ -127,9 +128,9 @@ def _ranked(miner: FactorMiner) -> Iterator[str]:
         yield f"Then come {listing(entries[True])}."
         if not miner.linear_:
             effects = "; ".join(effect(outcome, response) for response in miner.responses_[1:])
-            yield f"{outcome.title} {effects}."
+            yield Detail(f"{outcome.title} {effects}.")
     if entries[False]:
-        yield f"Related too, but not shown to add to those: {listing(entries[False])}."
+        yield Detail(f"Related too, but not shown to add to those: {listing(entries[False])}.")
     if not later:
         yield "No other factor is shown to matter."
     if miner.linear_:

@@ -14,7 +14,7 @@ from neuroplane.methods.outliers.reasons import odd_rows_finding, ranked
 from neuroplane.methods.progress import part
 from neuroplane.methods.projections.estimator import Projection
 from neuroplane.methods.projections.neighbours import UNPROJECTED, Neighbours, neighbour_findings
-from neuroplane.methods.result import Result, numbered
+from neuroplane.methods.result import Detail, Result, numbered
 from neuroplane.methods.storage import Model
 from neuroplane.wording import count
 from neuroplane_reference.formats import Words, to_float
@@ -124,15 +124,17 @@ def _map_findings(model: SelfOrganizingMap, clusters: list[Profile]) -> list[str
         found += ": the rows are too few to show groups"
     elif model.clusters_.max() == 1:
         found += ": no gap parts the rows more clearly than chance would in a single cloud"
-    findings = [
-        f"A {grid.rows}x{grid.columns} {kind} map{source}, with {found}. Quantisation error "
-        f"{model.quantization_error_:.4f} ({model.distance_units_}), topographic error "
-        f"{model.topographic_error_:.3f}, at radius {model.radius_:.2f}.",
-        *map(str, clusters[:_DESCRIBED_CLUSTERS]),
-    ]
+    details = list(map(str, clusters[:_DESCRIBED_CLUSTERS]))
     if (others := len(clusters) - _DESCRIBED_CLUSTERS) > 0:
-        findings.append(f"clusters.csv describes {count(others, 'smaller cluster')} too.")
-    return findings
+        details.append(f"clusters.csv describes {count(others, 'smaller cluster')} too.")
+    details.append(
+        f"Quantisation error {model.quantization_error_:.4f} ({model.distance_units_}), "
+        f"topographic error {model.topographic_error_:.3f}, at radius {model.radius_:.2f}."
+    )
+    return [
+        f"A {kind} {grid.rows}x{grid.columns} map{source}, with {found}.",
+        *map(Detail, details),
+    ]
 
 
 def _replicate_findings(own: Mapped) -> list[str]:

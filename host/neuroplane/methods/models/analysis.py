@@ -13,6 +13,7 @@ from neuroplane.errors import InputError
 from neuroplane.methods.result import Result, numbered
 from neuroplane.methods.storage import Model
 from neuroplane.wording import count
+from neuroplane_reference.formats import Indices
 
 from . import findings
 from .baselines import MODELS, choose_model, logistic_regression
@@ -26,9 +27,11 @@ from .surface import ResponseSurface
 class TrainResult(Result):
     networks: NetworkModel
     """The estimator too, unless a response surface has taken its place."""
+    known: Indices
+    """The rows with targets."""
     actual: pd.DataFrame
     predicted: pd.DataFrame
-    """For the rows with targets; out of fold, where there are folds."""
+    """For those rows; out of fold, where there are folds."""
     scores: dict[str, Scores]
     baselines: dict[str, dict[str, float | None]]
     """For each target, the balanced accuracy or R² of each model that was not saved."""
@@ -126,9 +129,7 @@ def run(table: Table, settings: TrainSettings, device: Device) -> TrainResult:
             f"{count(len(table) - len(known), 'row')} without a target, only predicted."
         )
 
-    said: list[str] = []
-    for name, own in scores.items():
-        said += findings.verdict(name, own, baselines[name], lambda row: table.name_of(known[row]))
+    said = list(findings.verdicts(scores, baselines, lambda row: table.name_of(known[row])))
     if isinstance(model, ResponseSurface):
         said += findings.surface_saved(model)
     else:
@@ -153,6 +154,5 @@ def run(table: Table, settings: TrainSettings, device: Device) -> TrainResult:
         "predictions": numbered(sides, table),
     }
     common = table, settings, [*said, findings.testing(networks)], values, frames, model
-    return TrainResult(
-        *common, Model.trained_on(table, model), networks, actual, predicted, scores, baselines
-    )
+    saved = Model.trained_on(table, model)
+    return TrainResult(*common, saved, networks, known, actual, predicted, scores, baselines)

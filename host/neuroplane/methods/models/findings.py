@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from neuroplane.methods.result import Detail
 from neuroplane.wording import abbreviated, count, figure, listing
 
 from .estimators import NetworkModel
@@ -27,15 +28,38 @@ def recalls(scores: ClassScores) -> str:
         f"{short} {counts.loc[name, name]:,} of {counts.loc[name].sum():,}"
         for name, short in zip(worst_first, abbreviated(worst_first), strict=True)
     ]
-    return f"Found, worst first: {listing(found, _MOST_CLASSES)}."
+    return Detail(f"Found, worst first: {listing(found, _MOST_CLASSES)}.")
 
 
-def verdict(
-    name: str, scores: Scores, baselines: dict[str, float | None], name_row: Callable[[int], str]
+def verdicts(
+    scores: dict[str, Scores],
+    baselines: dict[str, dict[str, float | None]],
+    name_row: Callable[[int], str],
 ) -> Iterator[str]:
-    style = ".1%" if isinstance(scores, ClassScores) else ".3f"
-    others = [f"{model} {value:{style}}" for model, value in baselines.items() if value is not None]
-    yield f"{name}: {scored(scores)}." + f" For comparison: {', '.join(others)}." * bool(others)
+    several = len(scores) > 1
+    if several:
+        yield f"Out of fold: {headlines(scores)}."
+    for name, own in scores.items():
+        compared = [(model, value) for model, value in baselines[name].items() if value is not None]
+        sentence = f"{name}: {scored(own)}."
+        if (headline := own.headline) and compared:
+            others = ", ".join(f"{model} {headline.written(value)}" for model, value in compared)
+            sentence += f" For comparison: {others}."
+        yield Detail(sentence) if several else sentence
+        yield from _remarks(name, own, name_row)
+
+
+def headlines(scores: dict[str, Scores]) -> str:
+    said = [
+        f"{score.measure} {score.written(score.value)} for {name}"
+        if (score := own.headline)
+        else f"no score for {name}"
+        for name, own in scores.items()
+    ]
+    return listing(said, _MOST_CLASSES)
+
+
+def _remarks(name: str, scores: Scores, name_row: Callable[[int], str]) -> Iterator[str]:
     if isinstance(scores, ClassScores):
         yield recalls(scores)
         if not scores.beats_guessing:
@@ -51,13 +75,13 @@ def surface_saved(surface: ResponseSurface) -> Iterator[str]:
     yield f"A {surface.degree} response surface clearly beats the networks, and is the saved model."
     for name in surface.targets_:
         if 0 < len(terms := list(surface.effects(name).index)) <= 4 * _MOST_TERMS:
-            yield f"Its terms for {name}, largest first: {listing(terms, _MOST_TERMS)}."
+            yield Detail(f"Its terms for {name}, largest first: {listing(terms, _MOST_TERMS)}.")
 
 
 def networks_saved(model: NetworkModel) -> Iterator[str]:
     networks = count(len(model.ensemble_), f"{model.activation_} network")
     passes = count(model.epoch_, "pass", "passes")
-    yield f"The model is {networks} of {'-'.join(map(str, model.sizes_))}, after {passes}."
+    yield Detail(f"The model is {networks} of {'-'.join(map(str, model.sizes_))}, after {passes}.")
     output = model.outputs_[0]
     if output.class_weights is not None:
         rare = abbreviated(np.asarray(output.classes)[output.class_weights > 1].tolist())

@@ -27,9 +27,13 @@ class Score:
     error: float | None = None
     """For numbers: the root mean squared error, in the target's units."""
 
+    def written(self, value: float) -> str:
+        return f"{value:.1%}" if self.error is None else f"{value:.3f}"
+
     def __str__(self) -> str:
-        style = ".3f" if self.error is not None else ".1%"
-        return f"{self.measure} {self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
+        return "{} {} ({} to {})".format(
+            self.measure, *map(self.written, (self.value, self.low, self.high))
+        )
 
 
 def share_right(measure: str, right: np.ndarray, groups: Indices, inflation: float = 1) -> Score:

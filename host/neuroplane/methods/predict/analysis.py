@@ -10,10 +10,11 @@ from neuroplane.data.splitting import row_groups
 from neuroplane.data.tables import Table
 from neuroplane.devices import Device
 from neuroplane.methods.models.estimators import NetworkModel
-from neuroplane.methods.models.findings import recalls, scored
+from neuroplane.methods.models.findings import headlines, recalls, scored
 from neuroplane.methods.models.scores import ClassScores, Scores, by_key, score
-from neuroplane.methods.result import Result, numbered
+from neuroplane.methods.result import Detail, Result, numbered
 from neuroplane.wording import count
+from neuroplane_reference.formats import Floats
 
 from .settings import PredictSettings
 from .truth import true_values
@@ -22,6 +23,9 @@ from .truth import true_values
 @dataclass(eq=False)
 class PredictResult(Result):
     predicted: pd.DataFrame
+    probabilities: dict[str, pd.Series]
+    """For each target with classes, of the class that is predicted."""
+    outside: np.ndarray
     actual: pd.DataFrame
     """The targets that the file has true values of."""
     scores: dict[str, Scores]
@@ -43,24 +47,39 @@ def _scored(table: Table, predicted: pd.DataFrame, actual: pd.DataFrame) -> dict
     return scores
 
 
+def _of_predicted(
+    model: NetworkModel, levels: Floats, predicted: pd.DataFrame
+) -> dict[str, pd.Series]:
+    found = {}
+    for output, own in model.by_target(levels):
+        if output.classes is not None:
+            codes = pd.Index(output.classes).get_indexer(predicted[output.name])
+            found[output.name] = pd.Series(output.probabilities(own)[np.arange(len(own)), codes])
+    return found
+
+
 def run(table: Table, settings: PredictSettings, device: Device) -> PredictResult:
     table, model = settings.saved.table(table), settings.saved.estimator.set_params(device=device)
     features = model.as_fitted(table.features)
     if isinstance(model, NetworkModel):
         levels = model.levels(features)
         predicted, probabilities = model.decoded(levels), model.probability_frame(levels)
+        of_predicted = _of_predicted(model, levels, predicted)
     else:
-        predicted, probabilities = model.predict_frame(features), None
+        predicted, probabilities, of_predicted = model.predict_frame(features), None, {}
     outside = model.outside_range(features)
     findings = [model.describe_predictions(predicted)]
 
     actual, unreadable = true_values(model, table)
     scores = _scored(table, predicted, actual)
+    if several := len(scores) > 1:
+        findings.append(f"Against the file's true values: {headlines(scores)}.")
     for name, own in scores.items():
         rows = count(actual[name].count(), "true value")
         trained = model.scores_.get(name)
         before = f" In training it had {trained}." if trained else ""
-        findings.append(f"{name}, against the file's {rows}: {scored(own)}.{before}")
+        sentence = f"{name}, against the file's {rows}: {scored(own)}.{before}"
+        findings.append(Detail(sentence) if several else sentence)
         if isinstance(own, ClassScores):
             findings.append(recalls(own))
     if scores:
@@ -77,4 +96,4 @@ def run(table: Table, settings: PredictSettings, device: Device) -> PredictResul
         **by_key({name: own.record for name, own in scores.items()}),
     }
     common = table, settings, findings, values, frames, model, None
-    return PredictResult(*common, predicted, actual, scores)
+    return PredictResult(*common, predicted, of_predicted, outside, actual, scores)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from neuroplane.data.splitting import subsample
 from neuroplane.data.tables import Table
+from neuroplane.methods.result import Detail
 from neuroplane.wording import listing
 from neuroplane_reference.formats import Floats, Indices
 
@@ -66,5 +67,6 @@ def neighbour_findings(compared: dict[str, Neighbours]) -> list[str]:
         shares = {method: getattr(each, name) for method, each in compared.items()}
         if None not in shares.values() and (len(shares) > 1 or name == "replicate"):
             named = [f"{method} " * (len(shares) > 1) + f"{n:.0%}" for method, n in shares.items()]
-            findings.append(f"Rows whose nearest neighbour is {kind}: {listing(named)}.")
+            sentence = f"Rows whose nearest neighbour is {kind}: {listing(named)}."
+            findings.append(Detail(sentence) if len(shares) > 1 else sentence)
     return findings

@@ -9,6 +9,7 @@ import pandas as pd
 
 from neuroplane.data.factors import Factor
 from neuroplane.data.tables import Table
+from neuroplane.methods.result import Detail
 from neuroplane.wording import count, figure, listing
 from neuroplane_reference.formats import Floats
 
@@ -77,7 +78,7 @@ def _feasibility(found: Candidates, kind: str) -> Iterator[str]:
     limits, met, total = found.aim.limits, int(found.feasible.sum()), len(found.columns)
     if limits and met:
         yield f"{met:,} of {total:,} {kind} meet {listing(limits)}."
-        yield f"They lie within {listing(list(_ranges(found)))}."
+        yield Detail(f"They lie within {listing(list(_ranges(found)))}.")
     elif limits:
         yield f"None of the {total:,} {kind} meets {listing(limits)}."
         for limit in limits:
@@ -111,7 +112,7 @@ def _choice(found: Candidates, rows: Table | None) -> Iterator[str]:
         yield f"The closest, which misses {listing(missed)}, is {where}."
     if others := [name for name in found.responses if kind != "best" or name != aim.goal]:
         given = listing([f"{name} {found.text(name, row)}" for name in others])
-        yield f"There the model predicts {given}." if rows is None else f"That row has {given}."
+        yield Detail(f"{'There the model predicts' if rows is None else 'That row has'} {given}.")
 
 
 def about_rows(found: Candidates, table: Table) -> Iterator[str]:
@@ -165,7 +166,7 @@ def about_settings(
     yield from _choice(found, None)
     yield from _cautions(found, explorer, quality)
     for name, each in quality.items():
-        yield f"The model of {name}: {each.phrase}."
+        yield (Detail if found.choice else str)(f"The model of {name}: {each.phrase}.")
     if explorer.share_left_out:
         share = np.clip(explorer.share_left_out, 0.01, 0.99)
         yield (

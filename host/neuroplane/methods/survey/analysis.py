@@ -16,7 +16,7 @@ from neuroplane.data.tables.sources import EXAMPLE_PREFIX
 from neuroplane.devices import Device
 from neuroplane.devices.workers import LocalWorkers
 from neuroplane.errors import InputError
-from neuroplane.methods.result import Result
+from neuroplane.methods.result import Detail, Result
 from neuroplane.methods.views.analysis import source_columns
 from neuroplane.methods.views.estimator import BottleneckView
 from neuroplane.methods.views.settings import CRITERIA
@@ -115,13 +115,13 @@ def run(table: Table, settings: SurveySettings, device: Device) -> SurveyResult:
     confirmed = tables(lambda view: view.confirmed)
     records = [{"file": e.file, **e.views[name].record()} for e in done for name in criteria]
     failed = [{"file": entry.file, "error": entry.error} for entry in entries if entry.error]
-    findings = []
+    findings, best = [], max(criteria, key=lambda name: (separated[name], simple[name]))
     for name in criteria:
         line = f"{name}: {separated[name]} of {count(len(done), 'table')} separated"
         line += f", {simple[name]} with no inflections"
         if settings.holdout:
             line += f", and {confirmed[name] - separated[name]} more mostly separated"
-        findings.append(f"{line}.")
+        findings.append(f"{line}." if name == best else Detail(f"{line}."))
     findings.append(
         "Only what held-out rows confirm is counted."
         if settings.holdout

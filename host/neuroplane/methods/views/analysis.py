@@ -5,18 +5,19 @@ import pandas as pd
 
 from neuroplane.data.tables import Table
 from neuroplane.devices import Device
-from neuroplane.methods.result import Result, numbered
+from neuroplane.methods.result import Detail, Result, numbered
 from neuroplane.methods.storage import Model
-from neuroplane.wording import listing
+from neuroplane.wording import count, listing
 
 from .estimator import BottleneckView
 from .settings import ViewSettings
-from .verdicts import TOO_FEW_ROWS
+from .verdicts import SUMMARIES, TOO_FEW_ROWS
 from .view import View
 
 _MOST_SENTENCES = 4
 _MOST_EXPLAINED = 12
 _COLUMNS_NAMED = 3
+_CLASSES_NAMED = 2
 _STRAYS_NAMED = 5
 
 
@@ -64,6 +65,20 @@ def _details(model: BottleneckView, view: View, table: Table) -> list[str]:
     return details
 
 
+def _overview(views: list[View]) -> str:
+    """The verdicts on several classes, in one sentence."""
+    parts = []
+    for verdict, (one, several) in SUMMARIES.items():
+        names = [f"“{view.class_name}”" for view in views if view.verdict == verdict]
+        if len(names) == len(views):
+            return f"{'Both' if len(views) == 2 else f'All {len(views)}'} classes {several}."
+        if names:
+            named = len(names) <= _CLASSES_NAMED and sum(map(len, names)) <= 30 * _CLASSES_NAMED
+            who = " and ".join(names) if named else str(len(names))
+            parts.append(f"{who} {one if len(names) == 1 else several}")
+    return f"Of {count(len(views), 'class', 'classes')}, {'; '.join(parts)}."
+
+
 def _findings(model: BottleneckView, table: Table) -> list[str]:
     views = model.views_
     several = len(model.histories_) > 1
@@ -89,6 +104,10 @@ def _findings(model: BottleneckView, table: Table) -> list[str]:
                 if view.confirmed and view.column_shares
             ),
         ]
+    if len(model.judged_) > 1:
+        lines = [*map(Detail, lines), _overview(model.class_views())]
+    else:
+        lines[1:] = map(Detail, lines[1:])
     doubtful = (v for v in model.class_views() if not v.confirmed and v.verdict != TOO_FEW_ROWS)
     if len(model.judged_) > _MOST_SENTENCES and any(view.strays for view in doubtful):
         lines.append("A class often separates better when it is trained alone, with --class.")

@@ -30,8 +30,11 @@ class ColumnShare:
     level: str
     """`high` or `low` if the class's median lies beyond the middle half of the rest, or empty."""
 
+    def described(self, name: str) -> str:
+        return f"{name} ({self.level})" if self.level else name
+
     def __str__(self) -> str:
-        return f"{self.name} ({self.level})" if self.level else self.name
+        return self.described(self.name)
 
 
 def _crossings(encoder: Encoder, curve: Curve, starts: Words, steps: Floats) -> Words:

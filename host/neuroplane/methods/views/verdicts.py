@@ -12,6 +12,14 @@ MOSTLY_SEPARABLE = "mostly-separable"
 TRAINING_ONLY = "training-only"
 OVERLAPPING = "overlapping"
 TOO_FEW_ROWS = "too-few-rows"
+# What each says of one class, and of several.
+SUMMARIES = {
+    SEPARABLE: ("is separable", "are separable"),
+    MOSTLY_SEPARABLE: ("is mostly separable", "are mostly separable"),
+    TRAINING_ONLY: ("separates in training only", "separate in training only"),
+    OVERLAPPING: ("overlaps others in the best view found", "overlap in the best views found"),
+    TOO_FEW_ROWS: ("has too few rows for a verdict", "have too few rows for a verdict"),
+}
 
 CONFIRMING_ACCURACY = 0.9
 SIGNIFICANCE = 0.01

@@ -1,1 +1,1 @@
-"""report.html: one file that works offline."""
+"""A report as HTML: report.html, which works offline, and the body of the workbench's results."""

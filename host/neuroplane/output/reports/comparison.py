@@ -1,6 +1,7 @@
 """The section that sets projections beside no projection."""
 
 from neuroplane.methods.projections.neighbours import Neighbours
+from neuroplane.output.page.listing import Listing
 from neuroplane.output.page.report import Section
 
 
@@ -20,4 +21,4 @@ def comparison_section(figures: dict[str, dict[str, str]]) -> Section:
     """`figures` has a column for each projection."""
     columns = list(figures.values())
     rows = [(name, *(each[name] for each in columns)) for name in columns[0]]
-    return Section("With and without the projection", columns=("", *figures), rows=rows)
+    return Section("With and without the projection", listing=Listing(("", *figures), rows))

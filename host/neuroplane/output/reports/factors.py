@@ -1,13 +1,19 @@
 """The report of factor mining."""
 
-import numpy as np
+import pandas as pd
 
 from neuroplane.methods.result import Result
+from neuroplane.output.page.listing import Listing
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.factors import factors_figure, map_figure
+from neuroplane.wording import listing
 
-_MOST_LISTED = 100
-_STYLES = {"importance": ".4f", "standard_error": ".4f", "alone": ".4f", "p_value": ".1g"}
+_STYLES = {
+    "importance": ("importance", "{:.1%}"),
+    "standard_error": ("standard error", "{:.1%}"),
+    "alone": ("alone", "{:.1%}"),
+    "p_value": ("p", "{:.1g}"),
+}
 _EXPLANATION = (
     "Importance is the share of the outcome's variance that is lost without the factor and "
     "those that move with it. Alone is the share that it explains by itself. The p-value "
@@ -15,24 +21,35 @@ _EXPLANATION = (
 )
 
 
+def _listing(importances: pd.DataFrame) -> Listing:
+    frame = pd.DataFrame(
+        {
+            "factor": importances.index,
+            "matters": importances["matters"].map({False: "no", True: "yes"}),
+            **{
+                heading: importances[key].map(style.format, na_action="ignore")
+                for key, (heading, style) in _STYLES.items()
+            },
+            "moves with": importances["moves_with"],
+        }
+    )
+    return Listing.of(frame.dropna(axis=1, how="all"), "importances.csv")
+
+
 def report(result: Result) -> Report:
     miner = result.estimator
-    sections = [Section("Factors, response and map", "factors", factors_figure(miner))]
+    answer, others = [Section("What matters, and how", "factors", factors_figure(miner))], []
     if miner.enough_cases_:
-        listed = miner.importances_.head(_MOST_LISTED).fillna({"moves_with": ""})
-        rows = [
-            (
-                name,
-                ("no", "yes")[row["matters"]],
-                *(
-                    "" if np.isnan(row[key]) else f"{row[key]:{style}}"
-                    for key, style in _STYLES.items()
-                ),
-                row["moves_with"],
-            )
-            for name, row in listed.iterrows()
-        ]
-        columns = ("factor", "matters", "importance", "standard error", "alone", "p", "moves with")
-        sections.append(Section("Ranking", text=_EXPLANATION, columns=columns, rows=rows))
-    sections.append(Section("The map", "map", map_figure(miner)))
-    return Report("Factors", sections)
+        every = miner.importances_.replace({"moves_with": {"": None}})
+        # Factors that move together share one line, under the first of them.
+        mates = {
+            name: listing(list(own), 3) for name, own in every.groupby("moves_with").groups.items()
+        }
+        leaders = every[every["moves_with"].isna()].assign(
+            moves_with=pd.Series(mates, dtype=object)
+        )
+        answer.append(Section("Ranking", text=_EXPLANATION, listing=_listing(leaders)))
+        if len(leaders) < len(every):
+            others.append(Section("Each factor by itself", listing=_listing(every)))
+    others.append(Section("The map", "map", map_figure(miner)))
+    return Report("Factors of", answer, others)

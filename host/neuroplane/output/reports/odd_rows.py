@@ -4,15 +4,17 @@ import pandas as pd
 
 from neuroplane.data.tables import Table
 from neuroplane.methods.outliers.reasons import ranked
+from neuroplane.output.page.listing import Listing
 from neuroplane.output.page.report import Section
 
-MOST_LISTED = 500
+_EXPLANATION = (
+    "Oddest first. Oddness is a row's distance over the limit that good rows keep within."
+)
 
 
-def odd_rows_sections(verdicts: pd.DataFrame, table: Table) -> list[Section]:
+def odd_rows_sections(verdicts: pd.DataFrame, table: Table, file: str) -> list[Section]:
     if "outlier" not in verdicts or not verdicts["outlier"].any():
         return []
-    odd = ranked(verdicts)[["oddness", "reason"]].head(MOST_LISTED)
-    rows = [(table.name_of(row), f"{n:.1f}", reason) for row, n, reason in odd.itertuples()]
-    text = "Oddest first. Oddness is a row's distance over the limit that good rows keep within."
-    return [Section("Odd rows", text=text, columns=("row", "oddness", "why"), rows=rows)]
+    odd = ranked(verdicts)
+    said = pd.DataFrame({"oddness": odd["oddness"].round(1), "why": odd["reason"]})
+    return [Section("Odd rows", text=_EXPLANATION, listing=Listing.by_row(said, table, file))]

@@ -1,47 +1,78 @@
 """The report of new rows under a saved model."""
 
+import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from neuroplane.methods.maps.estimator import SelfOrganizingMap
 from neuroplane.methods.predict.analysis import PredictResult
 from neuroplane.methods.projections.estimator import Projection
 from neuroplane.methods.views.estimator import BottleneckView
+from neuroplane.output.page.listing import Listing
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.maps import map_figure
 from neuroplane.output.pictures.models import fit_figure, predictions_figure
 from neuroplane.output.pictures.projections import matrices_figure
 from neuroplane.output.pictures.scatter import label_groups
 from neuroplane.output.pictures.views import new_rows_figure
+from neuroplane.output.plots.maps import map_plot
+from neuroplane.output.plots.parity import parity_plot
+from neuroplane.output.plots.plot import Plot
+from neuroplane.output.plots.projections import projections_plot
+from neuroplane.output.plots.views import new_rows_plot
 
 from .odd_rows import odd_rows_sections
-from .train import recall_tables
+from .scores import recall_sections, scores_section
+
+_FLAGS = {"on_class_side": "on the class's side", "outlier": "odd"}
+_HEADINGS = {"unit_row": "unit row", "unit_col": "unit column", "reason": "why"} | _FLAGS
 
 
-def _figure(result: PredictResult) -> Figure:
-    predicted, groups = result.predicted, label_groups(result.table)
+def _drawn(result: PredictResult) -> tuple[Figure, Plot | None]:
+    table, predicted, groups = result.table, result.predicted, label_groups(result.table)
     match model := result.estimator:
         case BottleneckView():
-            return new_rows_figure(model.views_[0], predicted, result.table)
+            view, outside = model.views_[0], np.flatnonzero(result.outside)
+            figure = new_rows_figure(view, predicted, table)
+            return figure, new_rows_plot(view, table, predicted, outside)
         case SelfOrganizingMap():
-            return map_figure(model, predicted, groups, new=True)
+            figure = map_figure(model, predicted, groups, new=True)
+            return figure, map_plot(model, table, predicted)
         case Projection():
-            return matrices_figure(
-                {model.method: predicted[model.direction_names_].to_numpy()},
-                groups,
-                predicted,
-                new=True,
-            )
-    return predictions_figure(predicted)
+            projected = {model.method: predicted[model.direction_names_].to_numpy()}
+            figure = matrices_figure(projected, groups, predicted, new=True)
+            return figure, projections_plot(projected, table, predicted)
+    plot = parity_plot(table, result.actual, predicted, result.scores, "predicted")
+    return predictions_figure(predicted), plot
+
+
+def _rows(result: PredictResult) -> Section:
+    columns = {}
+    for name, column in result.predicted.items():
+        if name not in getattr(result.estimator, "targets_", ()):
+            flag = name in _FLAGS
+            columns[_HEADINGS.get(name, name)] = column.map({0: "no", 1: "yes"}) if flag else column
+            continue
+        columns[f"predicted {name}"] = column
+        if name in result.probabilities:
+            heading = "probability" + f" ({name})" * (result.predicted.shape[1] > 1)
+            columns[heading] = result.probabilities[name].map("{:.1%}".format)
+        if name in result.actual:
+            columns[f"actual {name}"] = result.actual[name]
+    if result.outside.any():
+        columns["outside the training range"] = np.where(result.outside, "yes", "")
+    frame = pd.DataFrame(columns).replace("", None).dropna(axis=1, how="all")
+    return Section("Each row", listing=Listing.by_row(frame, result.table, "points.csv"))
 
 
 def report(result: PredictResult) -> Report:
-    sections = [Section("The new rows", "predict", _figure(result))]
+    figure, plot = _drawn(result)
+    pictures, diagnostics = [Section("The new rows", "predict", figure)], []
     if isinstance(result.estimator, SelfOrganizingMap | Projection):
-        sections += odd_rows_sections(result.predicted, result.table)
+        diagnostics += odd_rows_sections(result.predicted, result.table, "points.csv")
     if result.scores:
         figure = fit_figure(result.actual, result.predicted, result.scores)
-        sections += [
-            Section("Against the true values", "fit", figure),
-            *recall_tables(result.scores),
-        ]
-    return Report("New rows", sections)
+        pictures.insert(0, Section("Against the true values", "fit", figure))
+        diagnostics += [scores_section(result.scores, {}), *recall_sections(result.scores)]
+    answer = [_rows(result)] if plot else [pictures.pop(0), _rows(result)]
+    return Report("Predictions for", answer, [*diagnostics, *pictures], plot)

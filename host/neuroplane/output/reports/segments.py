@@ -1,43 +1,42 @@
 """The report of circle segments."""
 
 from neuroplane.methods.segments.analysis import SegmentsResult
+from neuroplane.output.page.listing import Listing
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.contours import contour_figure
 from neuroplane.output.pictures.segments import MOST_WEDGES, segments_figure
-from neuroplane.wording import count, figure
-
-_MOST_LISTED = 200
-
-
-def _cell(value: str | float, span: float) -> str:
-    return value if isinstance(value, str) else figure(value, span / 100).replace("nan", "")
 
 
 def _choice(result: SegmentsResult, kind: str, row: int) -> Section:
-    found = result.found
-    settings = zip(found.factors, found.settings[row], strict=True)
-    rows = [(factor.name, factor.text(value), "") for factor, value in settings]
+    found, rows = result.found, []
     for name in found.responses:
         basis = f"predicted; {result.quality[name].phrase}" if result.quality else "measured"
-        rows.append((name, found.text(name, row), basis))
-    return Section(f"The {kind} setting", columns=("column", "value", ""), rows=rows)
+        rows.append({"column": name, "value": found.text(name, row), "": basis})
+    settings = zip(found.factors, found.settings[row], strict=True)
+    rows += [{"column": factor.name, "value": factor.text(value)} for factor, value in settings]
+    which = "setting" if result.quality else f"row: {result.table.name_of(row)}"
+    return Section(f"The {kind} {which}", listing=Listing.of(rows))
+
+
+def _feasible(result: SegmentsResult) -> Section:
+    found = result.found
+    # A wide table is cut, so the columns that were judged go first.
+    order = list(dict.fromkeys([*found.aim.columns, *found.responses, *found.columns]))
+    rows = found.columns.loc[found.feasible, order]
+    if result.quality:
+        return Section("Feasible settings", listing=Listing.of(rows, "feasible.csv"))
+    return Section("Feasible rows", listing=Listing.by_row(rows, result.table, "feasible.csv"))
 
 
 def report(result: SegmentsResult) -> Report:
     found = result.found
-    sections = [_choice(result, *found.choice)] if found.choice else []
     columns = found.columns.shape[1]
     text = f"{MOST_WEDGES} of the {columns:,} columns are drawn." * (columns > MOST_WEDGES)
-    sections.append(Section("Circle segments", "segments", segments_figure(result), text))
+    tables = [_choice(result, *found.choice)] if found.choice else []
+    if found.aim.limits and found.feasible.any():
+        tables.append(_feasible(result))
+    answer = [Section("Circle segments", "segments", segments_figure(result), text), *tables[:1]]
+    diagnostics = tables[1:]
     if contours := contour_figure(result):
-        sections.append(Section("Overlaid contours", "contour", contours))
-    if found.aim.limits:
-        feasible = result.frames["feasible"]
-        spans = (found.columns.max() - found.columns.min()).reindex(feasible.columns, fill_value=1)
-        rows = [
-            [_cell(value, span) for value, span in zip(row, spans, strict=True)]
-            for row in feasible.head(_MOST_LISTED).to_numpy()
-        ]
-        text = f"feasible.csv has all {count(len(feasible), 'row')}."
-        sections.append(Section("Feasible rows", text=text, columns=list(feasible), rows=rows))
-    return Report("Segments", sections)
+        diagnostics.insert(0, Section("Overlaid contours", "contour", contours))
+    return Report("Segments of", answer, diagnostics)

@@ -1,13 +1,36 @@
 """The report of a survey."""
 
 from neuroplane.methods.survey.analysis import SurveyResult
+from neuroplane.output.page.listing import Listing
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.survey import survey_figure
+from neuroplane.wording import count
+
+_COUNTS = {
+    "separated": "separated",
+    "no_inflections": "with no inflections",
+    "confirmed": "confirmed by held-out rows",
+}
 
 
 def report(result: SurveyResult) -> Report:
+    verdicts = [
+        {"file": entry.file, "class": entry.target_class}
+        | {name: f"{view.verdict}, {view.readability}" for name, view in entry.views.items()}
+        for entry in result.entries
+        if not entry.error
+    ]
+    counts = [
+        {"criterion": name}
+        | {heading: result.values[key][name] for key, heading in _COUNTS.items()}
+        for name in result.criteria
+    ]
     figure = survey_figure(result.entries, result.criteria)
-    sections = [Section("Each table's best view", "survey", figure)]
-    if failed := [(entry.file, entry.error) for entry in result.entries if entry.error]:
-        sections.append(Section("Failures", columns=("file", "cause"), rows=failed))
-    return Report("Survey", sections)
+    answer = [
+        Section("Each table's best view", "survey", figure),
+        Section(f"Of {count(len(verdicts), 'table')}", listing=Listing.of(counts)),
+    ]
+    if failed := [{"file": e.file, "cause": e.error} for e in result.entries if e.error]:
+        answer.append(Section("Failures", listing=Listing.of(failed)))
+    every = Section("Each table's verdicts", listing=Listing.of(verdicts, "survey.csv"))
+    return Report("Survey of", answer, [every])

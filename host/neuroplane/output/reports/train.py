@@ -3,41 +3,36 @@
 from collections.abc import Iterator
 
 from neuroplane.methods.models.analysis import TrainResult
-from neuroplane.methods.models.scores import ClassScores, Scores
+from neuroplane.output.page.listing import Listing
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.models import errors_figure, fit_figure, predictions_figure
+from neuroplane.output.plots.parity import parity_plot
 
-
-def recall_tables(scores: dict[str, Scores]) -> Iterator[Section]:
-    for name, own in scores.items():
-        if isinstance(own, ClassScores):
-            counts = own.confusion
-            rows = [
-                [
-                    *(label, counts.loc[label].sum(), counts.loc[label, label]),
-                    *(f"{recall.value:.1%}", f"{recall.low:.1%} to {recall.high:.1%}"),
-                    counts[label].sum() - counts.loc[label, label],
-                ]
-                for label, recall in own.recalls.items()
-            ]
-            columns = "class", "rows", "found", "recall", "95% interval", "other rows taken for it"
-            yield Section(f"The classes of {name}", columns=columns, rows=rows)
+from .scores import recall_sections, scores_section
 
 
 def _terms(result: TrainResult) -> Iterator[Section]:
-    terms = result.values.get("terms", {})
-    rows = [[name, term, f"{size:.4g}"] for name in terms for term, size in terms[name].items()]
+    rows = [
+        {"target": name, "term": term, "coefficient": size}
+        for name, terms in result.values.get("terms", {}).items()
+        for term, size in terms.items()
+    ]
     if rows:
         text = "Each column is scaled to run from -1 to 1."
-        columns = "target", "term", "coefficient"
-        yield Section("The response surface", text=text, columns=columns, rows=rows)
+        yield Section("The response surface", text=text, listing=Listing.of(rows))
 
 
 def report(result: TrainResult) -> Report:
-    if result.scores:
-        figure = fit_figure(result.actual, result.predicted, result.scores)
-        main = Section("Predicted out of fold, against actual", "train", figure)
-    else:
-        main = Section("Predictions", "train", predictions_figure(result.predicted))
     errors = Section("The networks' error curves", "errors", errors_figure(result.networks))
-    return Report("Model", [main, *recall_tables(result.scores), *_terms(result), errors])
+    if not (scores := result.scores):
+        figure = predictions_figure(result.predicted)
+        return Report("Model of", [Section("Predictions", "train", figure)], [errors])
+    figure = fit_figure(result.actual, result.predicted, scores)
+    fit = Section("Predicted out of fold, against actual", "train", figure)
+    table, *tables = [scores_section(scores, result.baselines), *recall_sections(scores)]
+    if len(scores) == len(tables) == 1:
+        table, tables = tables[0], [table]
+    actual, predicted = (each.set_axis(result.known) for each in (result.actual, result.predicted))
+    if plot := parity_plot(result.table, actual, predicted, scores, "predicted out of fold"):
+        return Report("Model of", [table], [*_terms(result), fit, errors], plot)
+    return Report("Model of", [fit, table], [*tables, errors])
