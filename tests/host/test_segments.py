@@ -151,7 +151,7 @@ def test_more_factors_than_wedges(cli):
     table.to_csv("wide.csv", index=False)
     output = cli("segments", "wide.csv", "--minimise", "x69")
     assert output.result["best"] == table.iloc[table.x69.argmin(), :69].to_dict()
-    assert "60 of the 70 columns" in output.text("report.html")
+    assert "60 of the 70 columns" in output.text("segments.svg")
 
 
 def test_gaps_and_their_codes_meet_no_limit_and_digits_are_kept(cli):

@@ -19,8 +19,7 @@ def between(points, graph, low, high):
 
 def test_boxes_hidden_classes_restarts_and_units(bench, tmp_path):
     page, path = bench.page, tmp_path / "taken.csv"
-    bench.choose("or an example", "wine")
-    expect(page.locator(".summary")).to_contain_text("178 rows")
+    bench.example("wine")
     bench.train(epochs=8, restarts=4)
     graph = Graph(page)
     points = pd.read_csv(bench.download("Download points.csv", path))
@@ -51,8 +50,7 @@ def test_boxes_hidden_classes_restarts_and_units(bench, tmp_path):
     bench.press("Clear")
     expect(page.locator(".row-count")).to_have_count(0)
 
-    bench.tab("Train")
-    bench.choose("Method", "Self-organising")
+    bench.method("Self-organising")
     bench.train(epochs=4, grid="4x5")
     expect(page.locator(".title")).to_contain_text("unit of the map")
     graph, points = Graph(page), pd.read_csv(bench.download("Download points.csv", path))
@@ -68,10 +66,8 @@ def test_a_sample_says_so_and_its_outline_takes_the_rows_that_are_not_drawn(benc
     page, random = bench.page, np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(9000, 3)).round(3), columns=list("abc"))
     table.assign(label=random.choice(["in", "out"], 9000)).to_csv(tmp_path / "t.csv", index=False)
-    bench.upload("Open a file", tmp_path / "t.csv")
-    expect(page.locator(".summary")).to_contain_text("9,000 rows")
-    bench.tab("Train")
-    bench.choose("Method", "Projection")
+    bench.open(tmp_path / "t.csv")
+    bench.method("Projection")
     bench.train(epochs=1)
     graph = Graph(page)
     expect(page.locator(".sample")).to_contain_text(f"{len(graph.drawn):,} of the 9,000 rows")

@@ -79,4 +79,4 @@ def show_answer(result: Result, folder: Folder) -> None:
             ui.run_javascript(_LOAD_ONCE)
             _follow(plot, opening)
         part("sections.html")
-        button("Copy command", lambda: ui.clipboard.write(result.command))
+        button("Copy command", lambda: ui.clipboard.write(result.command)).classes("no-print")

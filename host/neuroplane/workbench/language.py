@@ -66,7 +66,6 @@ PHRASES = {
     # Files of results
     "range, marked in points.csv": "range, marked in the column outside_range",
     "clusters.csv describes ": "The map has ",
-    "; result.json has them all": "",
 }
 _PHRASE = re.compile("|".join(map(re.escape, sorted(PHRASES, key=len, reverse=True))))
 _OWN_FOLDERS = r"[/\\]workbench[-\d]*[/\\](\d+-\w+[/\\](results[/\\])?)?"

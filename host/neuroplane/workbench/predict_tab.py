@@ -5,7 +5,7 @@ from nicegui import run, ui
 from .answer import show_answer
 from .language import on_page
 from .opener import Opener
-from .rows import rows_table
+from .rows import rows_export
 from .session import Prediction, Session
 from .source import Source
 from .widgets import Banner, button, sentences, upload
@@ -77,5 +77,5 @@ class PredictTab:
         with self._summary:
             sentences(made.summary)
         with self._body:
-            rows_table(made.result.frames["points"], "predicted row", "predictions.csv")
+            rows_export(made.result.frames["points"], "predicted row", "predictions.csv")
             show_answer(made.result, made.folder)

@@ -16,7 +16,7 @@ _LONGEST_NAME = 22
 _FIGURES = re.compile(r"(-?[\d.,]+(e[-+]\d+)?%?( of | to |$))*")
 
 
-def numbers_as_text(values: Floats) -> list[str]:
+def _numbers(values: Floats) -> list[str]:
     """With the same decimals, and enough of them to tell the values apart."""
     known = values[np.isfinite(values) & (values != 0)]
     scale = min(np.median(np.abs(known)), np.ptp(known) or np.inf) if len(known) else 1
@@ -30,9 +30,9 @@ def numbers_as_text(values: Floats) -> list[str]:
     return [text.replace("nan", "") for text in texts]
 
 
-def _texts(column: pd.Series) -> list[str]:
+def column_texts(column: pd.Series) -> list[str]:
     if column.dtype.kind == "f":
-        return numbers_as_text(column.to_numpy())
+        return _numbers(column.to_numpy())
     return ["" if pd.isna(cell) else str(cell) for cell in column]
 
 
@@ -49,7 +49,7 @@ class Listing:
         """From a frame, or a dictionary for each row. `file` has all of them."""
         frame = pd.DataFrame(rows)
         shown = frame.iloc[:_MOST_ROWS, :_MOST_COLUMNS]
-        texts = [_texts(column) for _, column in shown.items()]
+        texts = [column_texts(column) for _, column in shown.items()]
         sizes = zip(shown.shape, frame.shape, ("rows", "columns"), strict=True)
         cut = [f"{listed:,} of {total:,} {noun}" for listed, total, noun in sizes if listed < total]
         omitted = f"Only the first {' and '.join(cut)} are listed; {file} has them all."

@@ -4,7 +4,7 @@ from neuroplane.methods.segments.analysis import SegmentsResult
 from neuroplane.output.page.listing import Listing
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.contours import contour_figure
-from neuroplane.output.pictures.segments import MOST_WEDGES, segments_figure
+from neuroplane.output.pictures.segments import segments_figure
 
 
 def _choice(result: SegmentsResult, kind: str, row: int) -> Section:
@@ -30,12 +30,10 @@ def _feasible(result: SegmentsResult) -> Section:
 
 def report(result: SegmentsResult) -> Report:
     found = result.found
-    columns = found.columns.shape[1]
-    text = f"{MOST_WEDGES} of the {columns:,} columns are drawn." * (columns > MOST_WEDGES)
     tables = [_choice(result, *found.choice)] if found.choice else []
     if found.aim.limits and found.feasible.any():
         tables.append(_feasible(result))
-    answer = [Section("Circle segments", "segments", segments_figure(result), text), *tables[:1]]
+    answer = [Section("Circle segments", "segments", segments_figure(result)), *tables[:1]]
     diagnostics = tables[1:]
     if contours := contour_figure(result):
         diagnostics.insert(0, Section("Overlaid contours", "contour", contours))
