@@ -31,7 +31,7 @@ def test_no_edit_is_lost_or_lands_on_another_row(bench, tmp_path):
     expect(bench.cell(0, "tick").locator("input")).to_be_checked()
     page.get_by_label("mass Filter Input").fill(">297,4")
     expect(status).to_have_text(
-        "The filter shows 3 of 300 rows. All of them train. 4 ticked, 4 of them hidden."
+        "The filter shows 3 of 300 rows. The hidden ones train too. 4 ticked, 4 of them hidden."
     )
     expect(bench.cell(0, 0)).to_have_text("S171")
     bench.edit(0, 2, "77")
@@ -39,6 +39,7 @@ def test_no_edit_is_lost_or_lands_on_another_row(bench, tmp_path):
     bench.press("Delete ticked rows")
     expect(page.locator(".summary")).to_contain_text("296 rows")
     bench.press("Undo")
+    expect(status).to_contain_text("3 of 300 rows")
     expect(page.locator(".summary")).to_contain_text("300 rows")
 
     # A cell that is still being typed outlasts Add a row, Save, Next and a change of tab.

@@ -1,13 +1,14 @@
 """A saved table is its own file, but for the edits, and reads back as the same table."""
 
 import datetime
+import io
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pytest
 
-from neuroplane import ReadOptions
+from neuroplane import ReadOptions, read_table
 from neuroplane.workbench.draft import Draft
 from neuroplane.workbench.saving import write_copy
 from neuroplane.workbench.source import Source
@@ -95,6 +96,15 @@ def test_an_edit_never_turns_a_total_into_data_or_data_into_a_note(opened, saved
     draft = typed(draft.add_row(), -1, a="to do")
     again = Draft.of(Source.at(saved(draft)))
     assert np.array_equal(again.cells(again.rows), draft.cells(draft.rows))
+
+
+def test_an_example_and_an_array_are_saved_as_csv_with_every_digit(opened, saved):
+    np.save(content := io.BytesIO(), np.random.default_rng(0).random((6, 3)))
+    for draft in (opened(content.getvalue(), "t.npy"), Draft.of(Source("example:wine"))):
+        draft = draft.delete([draft.rows[0]])
+        path = saved(draft)
+        assert path.suffix == ".csv"
+        assert read_table(path).features.equals(draft.table().features)
 
 
 def test_a_sheet_is_saved_as_a_workbook_of_its_values(opened, saved, tmp_path):

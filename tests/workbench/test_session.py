@@ -15,7 +15,7 @@ from neuroplane.data.examples import example_table
 from neuroplane.errors import InputError
 from neuroplane.options import argv
 from neuroplane.workbench.draft import Draft
-from neuroplane.workbench.ordering import ROW_NUMBERS, listed
+from neuroplane.workbench.ordering import ROW_NUMBERS, Listing
 from neuroplane.workbench.runs import Form, Runs
 from neuroplane.workbench.session import Session
 from neuroplane.workbench.source import Source
@@ -139,6 +139,10 @@ def write_small(name="small.csv"):
     return name
 
 
+def names_in(listing):
+    return " ".join(listing.draft.cells(listing.draft.rows[listing.order])[:, 0])
+
+
 def test_a_stale_window_changes_the_row_that_it_shows_or_nothing(session):
     session.open(write_small())
     stale = session.draft
@@ -186,8 +190,18 @@ def test_every_step_can_be_undone_and_done_again(session):
 )
 def test_rows_are_sorted_and_filtered_as_their_values(session, sort, filters, names):
     session.open(write_small())
-    draft = session.draft
-    assert " ".join(draft.cells(draft.rows[listed(draft, sort, filters)])[:, 0]) == names
+    assert names_in(Listing.of(session.draft, (sort, filters))) == names
+
+
+def test_rows_keep_their_places_on_the_screen_while_they_are_edited(session):
+    session.open(write_small())
+    listing = Listing.of(session.draft, view := ((1, False), {1: ">0"}))
+    edit(session, 1, "mass", "-99999")
+    delete(session, 4)
+    session.change(Draft.add_row)
+    listing = listing.following(session.draft, view)
+    assert names_in(listing) == "S2 S10 "
+    assert names_in(listing.following(session.draft.undo().undo(), view)) == "S4 S10"
 
 
 def test_another_reading_keeps_what_it_can_and_says_what_it_cannot(session):
@@ -267,3 +281,10 @@ def test_predictions_say_what_was_filled_and_outlast_a_failure(cli, session):
         session.predict(Source.at(write_small()))
     session.use_model(Path("another.npz"), "another")
     assert (session.prediction, session.new_rows.title) == (made, "new.csv")
+
+
+def test_a_column_of_names_as_a_feature_is_refused_before_it_fills_the_memory(session):
+    Path("t.csv").write_text("name,a\n" + "".join(f"S{n},{n % 7}\n" for n in range(8000)))
+    session.open("t.csv")
+    session.assign(["name"], "feature")
+    assert "'name' has 8,000 different texts" in session.draft.overview.problem

@@ -65,6 +65,8 @@ export default {
           defaultColDef: {
             cellDataType: false,
             suppressMovable: true,
+            wrapHeaderText: true,
+            autoHeaderHeight: true,
             filter: "agTextColumnFilter",
             filterParams: { filterOptions: ["contains"], maxNumConditions: 1, trimInput: true, debounceMs: 250 },
             floatingFilter: true,
@@ -88,15 +90,14 @@ export default {
     },
     numberColumn() {
       const valueGetter = ({ data }) => data && (data.number || "new");
-      return { colId: ROW_NUMBERS, headerName: "Row", pinned: "left", width: 76, cellClass: "row-number", valueGetter };
+      return { colId: ROW_NUMBERS, headerName: "Row", pinned: "left", width: 84, cellClass: "row-number", valueGetter };
     },
-    cellColumn([place, name], index) {
+    cellColumn([place, name, letters], index) {
       return {
         colId: String(place),
         headerName: name,
-        headerTooltip: name,
         flex: 1,
-        minWidth: Math.max(84, Math.min(200, 40 + 7 * name.length)),
+        minWidth: Math.max(84, Math.min(200, 40 + 7 * name.length), Math.min(360, 26 + 7 * letters)),
         editable: ({ data }) => Boolean(data),
         cellClassRules: { edited: ({ data }) => data?.edited.includes(place) },
         valueGetter: ({ data }) => data?.cells[index],

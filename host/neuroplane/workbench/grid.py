@@ -9,7 +9,7 @@ from nicegui import run, ui
 from neuroplane.wording import count
 
 from .draft import Draft
-from .ordering import listed, row_numbers
+from .ordering import Listing, View, row_numbers
 
 
 class Grid(ui.element, component="grid.js"):
@@ -19,11 +19,9 @@ class Grid(ui.element, component="grid.js"):
         super().__init__()
         self.draft, self._changed = draft, changed
         self.ticked: set[int] = set()
-        self._added: list[int] = []
-        """These stay last, and in view, until the order or a filter changes."""
         self._reveal = False
-        self._view: tuple[Any, dict[int, str]] = None, {}
-        self._listing: tuple[object, np.ndarray] = None, np.arange(len(draft.rows))
+        self._view: View = None, {}
+        self._listing = Listing.of(draft, self._view)
         self._shown = draft.rows
         self.props["version"] = self.props["tickings"] = 0
         self.on("rows", self._deliver).on("tick", self._tick)
@@ -31,14 +29,16 @@ class Grid(ui.element, component="grid.js"):
 
     def show(self, draft: Draft) -> None:
         if draft.opening != self.draft.opening:
-            self.ticked, self._added = set(), []
+            self.ticked, self._shown = set(), draft.rows
         self.draft = draft
-        self.props["table"] = {"opening": draft.opening, "columns": list(draft.names.items())}
+        letters = np.strings.str_len(draft.read.layout.body.cells[:20]).max(axis=0).tolist()
+        columns = tuple(zip(draft.names, draft.names.values(), letters, strict=True))
+        self.props["table"] = {"opening": draft.opening, "columns": columns}
         self.props["version"] += 1
         self.update()
 
     def reveal_last(self) -> None:
-        self._added, self._reveal = [*self._added, int(self.draft.rows[-1])], True
+        self._reveal = True
 
     def set_ticks(self, rows: set[int]) -> None:
         self.ticked = rows
@@ -67,18 +67,17 @@ class Grid(ui.element, component="grid.js"):
         rows, shown = self.draft.rows, self._shown
         text = f"{count(len(rows), 'row')}."
         if self._view[1]:
-            text = f"The filter shows {len(shown):,} of {text} All of them train."
+            text = f"The filter shows {len(shown):,} of {text} The hidden ones train too."
         if ticked := np.isin(rows, list(self.ticked)).sum():
             hidden = ticked - np.isin(shown, list(self.ticked)).sum() if self._view[1] else 0
             text += f" {ticked:,} ticked{f', {hidden:,} of them hidden' if hidden > 0 else ''}."
         return text
 
-    def _fetch(self, draft: Draft, part: slice) -> tuple[np.ndarray, list[dict[str, Any]]]:
-        view, added, (key, order) = self._view, self._added, self._listing
-        if key != (draft.revision, view, added):
-            order, last = listed(draft, *view), np.isin(draft.rows, added)
-            order = np.append(order[~last[order]], np.flatnonzero(last))
-            self._listing = (draft.revision, view, added), order
+    def _fetch(
+        self, draft: Draft, view: View, part: slice
+    ) -> tuple[np.ndarray, list[dict[str, Any]]]:
+        self._listing = listing = self._listing.following(draft, view)
+        order = listing.order
         rows, numbers = draft.rows[order[part]], row_numbers(draft)[order[part]]
         return draft.rows[order], [
             {"id": row, "number": number, "cells": cells, "edited": list(draft.edits.get(row, ()))}
@@ -92,9 +91,10 @@ class Grid(ui.element, component="grid.js"):
         sort = asked["sort"] and (int(asked["sort"]["colId"]), asked["sort"]["sort"] == "desc")
         filters = {int(at): model["filter"] for at, model in asked["filters"].items()}
         if (sort, filters) != self._view:
-            self._view, self._added = (sort, filters), []
+            self._view = sort, filters
         view, reveal, self._reveal = self._view, self._reveal, False
-        if fetched := await run.io_bound(self._fetch, draft, slice(asked["start"], asked["end"])):
+        part = slice(asked["start"], asked["end"])
+        if fetched := await run.io_bound(self._fetch, draft, view, part):
             shown, rows = fetched
             for row in rows:
                 row |= {"ticked": row["id"] in self.ticked, "opening": draft.opening}

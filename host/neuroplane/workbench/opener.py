@@ -100,21 +100,24 @@ class Opener:
             self._draw_options()
             self._refuse(source, reason)
 
+    def _outcome(self, refused: Source) -> str:
+        if self._current is None:
+            return f"{refused.title} was not opened."
+        if self._current.path == refused.path:
+            return f"{refused.title} was not read again. What is below is unchanged."
+        return f"{refused.title} was not opened. {self._current.title}, below, is unchanged."
+
     def _refuse(self, source: Source, reason: str) -> None:
         self._refusal.clear()
         self._refusal.set_visibility(bool(reason))
         if not reason:
             return
         with self._refusal:
-            kept = (
-                f" What is below, from {self._current.title}, is unchanged."
-                if self._current
-                else ""
-            )
-            ui.label(on_page(f"Could not use {source.title}.{kept}")).classes("font-medium")
+            ui.label(on_page(self._outcome(source))).classes("font-medium")
             reason = on_page(reason.removeprefix(f"{source.path}: "))
             ui.label(f"{reason[0].upper()}{reason[1:]}.").props("role=alert")
             with ui.element().classes("reading"):
                 self._fields(source)
-                button("Try again", self._banner.guarding(lambda: self.open(source)))
-                button("Dismiss", lambda: self._refuse(source, ""))
+                with ui.row().classes("gap-2"):
+                    button("Try again", self._banner.guarding(lambda: self.open(source)))
+                    button("Dismiss", lambda: self._refuse(source, ""))

@@ -5,8 +5,10 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from neuroplane.data.tables.column import Column
 from neuroplane.data.tables.numbers import as_number, decimal_mark, parse
@@ -17,6 +19,8 @@ from .draft import Draft
 
 ROW_NUMBERS = -1
 """Stands for the column that the page adds."""
+View = tuple[tuple[int, bool] | None, Mapping[int, str]]
+"""The column to sort by and whether it descends; and each column's filter."""
 
 _COMPARISONS = {
     "<=": operator.le,
@@ -87,13 +91,29 @@ class _Values:
         return np.lexsort((sign * ranks, sign * numbers, self._column.cells == ""))
 
 
-def listed(draft: Draft, sort: tuple[int, bool] | None, filters: Mapping[int, str]) -> np.ndarray:
-    """Indices into the draft's rows. `sort` is a column, and whether it descends."""
-    order, known = np.arange(len(draft.rows)), {ROW_NUMBERS, *draft.names}
-    if not len(order):
-        return order
-    if sort and sort[0] in known:
-        order = _Values(draft, sort[0]).order(sort[1])
-    for at in filters.keys() & known:
-        order = order[_Values(draft, at).matching(filters[at].strip())[order]]
-    return order
+class Listing(NamedTuple):
+    draft: Draft
+    view: View
+    order: np.ndarray
+    """Indices into the draft's rows."""
+
+    @classmethod
+    def of(cls, draft: Draft, view: View) -> "Listing":
+        (sort, filters), order = view, np.arange(len(draft.rows))
+        known = {ROW_NUMBERS, *draft.names} if len(order) else set()
+        if sort and sort[0] in known:
+            order = _Values(draft, sort[0]).order(sort[1])
+        for at in filters.keys() & known:
+            order = order[_Values(draft, at).matching(filters[at].strip())[order]]
+        return cls(draft, view, order)
+
+    def following(self, draft: Draft, view: View) -> "Listing":
+        """As in a spreadsheet, an edited row stays where it is, and an added one comes last."""
+        if draft is self.draft and view == self.view:
+            return self
+        new = np.flatnonzero(~np.isin(draft.rows, self.draft.rows))
+        restored = draft.filled[new].any()
+        if draft.read is not self.draft.read or view != self.view or restored:
+            return self.of(draft, view)
+        places = pd.Index(draft.rows).get_indexer(self.draft.rows[self.order])
+        return Listing(draft, view, np.append(places[places >= 0], new))

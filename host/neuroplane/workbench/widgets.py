@@ -10,11 +10,11 @@ from typing import Any
 from matplotlib.figure import Figure
 from nicegui import ui
 
-from neuroplane.errors import NeuroplaneError
 from neuroplane.output.pictures.style import styled
 
 from .guard import MAX_UPLOAD_BYTES
 from .language import on_page
+from .run import message_of
 
 
 class Banner:
@@ -38,8 +38,8 @@ class Banner:
             try:
                 if inspect.isawaitable(outcome := action(*arguments)):
                     await outcome
-            except (NeuroplaneError, OSError) as error:
-                self.show(str(error))
+            except Exception as error:
+                self.show(message_of(error))
 
         return guarded
 

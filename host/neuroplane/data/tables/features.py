@@ -69,13 +69,15 @@ class Feature:
 
     def _indicators(self, column: Column) -> Floats:
         known = Categories(self.categories)
-        rows: list[object] = []
+        place = {category: index for index, category in enumerate(self._coded)}
+        codes: list[object] = []
         for text in column.distinct:
             category = self._category(text, known)
             if category is None and text in column.given:
                 raise column.fault(text, f"is none of the model's {', '.join(self.categories)}")
-            rows.append([np.nan if category is None else category == c for c in self._coded])
-        return column.spread(rows)
+            codes.append(np.nan if category is None else place.get(category, -1))
+        coded = column.spread(codes)[:, None]
+        return np.where(np.isnan(coded), np.nan, coded == np.arange(len(self._coded)))
 
 
 def _words(name: str) -> list[str]:

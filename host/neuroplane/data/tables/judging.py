@@ -4,12 +4,14 @@ import re
 
 import numpy as np
 
+from neuroplane.errors import InputError
 from neuroplane_reference.formats import Floats
 
 from .column import Column
 from .features import CATEGORY, NUMBER, YES_NO, Feature
 from .layout import Layout
 from .numbers import is_bare_number
+from .sheet import MAX_CELLS, MAX_COLUMNS
 
 MAX_CATEGORIES = 32
 
@@ -84,5 +86,11 @@ def judge(column: Column, layout: Layout, keep: bool) -> tuple[Feature, Floats] 
         return Feature(column.name, YES_NO), answers[:, None]
     if not keep and (reason := _unfit_text(column)):
         return reason
+    texts = len(column.categories)
+    if texts > MAX_COLUMNS or texts * len(column.cells) > MAX_CELLS:
+        raise InputError(
+            f"column {column.name!r} has {texts:,} different texts, too many for a feature: "
+            "each would become a column of its own"
+        )
     feature = Feature(column.name, CATEGORY, tuple(column.categories))
     return feature, feature.read(column)
