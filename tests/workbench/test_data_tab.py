@@ -85,6 +85,9 @@ def test_no_edit_is_lost_or_lands_on_another_row(bench, tmp_path):
         "Mend it, empty it, or give its column the role ignored"
     )
     bench.fits_a_telephone()
+    page.emulate_media(media="print")
+    expect(page.locator(".q-header")).to_have_css("position", "static")
+    expect(page.get_by_role("button")).to_have_count(0)
 
 
 def test_opening_predicting_and_restarting_lose_nothing(serving, visit, page, cli, tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 from neuroplane import ReadOptions, read_table
@@ -105,6 +106,12 @@ def test_an_example_and_an_array_are_saved_as_csv_with_every_digit(opened, saved
         path = saved(draft)
         assert path.suffix == ".csv"
         assert read_table(path).features.equals(draft.table().features)
+
+
+def test_a_text_that_was_harmless_in_its_format_is_not_saved_as_a_formula(opened, saved):
+    frame = pd.DataFrame({"a": [1.5, 2.5, 3.5], "b": ["=A1", "x", "y"]})
+    draft = opened(frame.to_parquet(), "t.parquet")
+    assert pd.read_parquet(saved(typed(draft, 1, a="7")))["b"].tolist() == ["=A1", "x", "y"]
 
 
 def test_a_sheet_is_saved_as_a_workbook_of_its_values(opened, saved, tmp_path):

@@ -122,7 +122,11 @@ def _attempts(draft: "Draft") -> Iterator[_Attempt]:
             yield from _encoded(draft, source.title, spliced(text, draft))
     name = source.title if reading.separator else f"{stem}.csv"
     dialect = Dialect(reading.separator or ",")
-    text = "".join(f"{dialect.record(cells)}\n" for cells in _bare_rows(draft))
+    rows = _bare_rows(draft)
+    # A text that its own format kept harmless must not become a formula in a CSV file.
+    if not reading.separator and any(guarded(text) != text for row in rows for text in row):
+        return
+    text = "".join(f"{dialect.record(cells)}\n" for cells in rows)
     note = "It holds the table alone, without the lines around it." * bool(draft.read.layout.notes)
     yield from _encoded(draft, name, text, note)
 
@@ -152,5 +156,5 @@ def write_copy(draft: "Draft", folder: Path) -> Copy:
     path = folder / f"{file_stem(draft.title)}.parquet"
     cells = np.asarray(own.layout.body.cells, object)
     pd.DataFrame(cells, columns=own.names).to_parquet(path, index=False)
-    note = "It is Parquet: as text, not every row would read back as a row of the table."
+    note = "It is Parquet, since a CSV file could not hold this table as it is."
     return Copy(Columns.read(path, ReadOptions(decimal=own.stated_decimal)), note)

@@ -18,7 +18,8 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 def guarded(text: str) -> str:
     """A typed text that a spreadsheet would run gets an apostrophe, which our reader takes off."""
-    return text if is_number(text) or not text.strip("+-") else str(inert(text))
+    safe = str(inert(text))
+    return text if safe == text or is_number(text) or not text.strip("+-") else safe
 
 
 @dataclass(frozen=True)
