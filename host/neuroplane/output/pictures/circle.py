@@ -74,7 +74,7 @@ def _rings(values: Floats) -> Floats:
 def _draw_wedges(ax: Axes, colours: Floats) -> None:
     """`colours` is RGBA, shaped (rings, wedges, 4). Wedges run clockwise from the top."""
     rings, wedges = colours.shape[:2]
-    steps = np.linspace(-1, 1, min(_PIXELS, int(DPI * min(inches_of(ax)))))
+    steps = np.linspace(-1, 1, min(_PIXELS, int(1.4 * DPI * min(inches_of(ax)))))
     x, y = np.meshgrid(steps, -steps)
     radius = (np.hypot(x, y) - _HOLE) / (1 - _HOLE)
     turn = np.arctan2(x, y) / (2 * np.pi) % 1
@@ -157,7 +157,7 @@ def draw_circle(ax: Axes, circle: Circle, small: bool = False) -> None:
             np.linspace(0, 2 * np.pi, 90),
         )
         ax.plot(radius * np.sin(turn), radius * np.cos(turn), color="white", linewidth=1)
-        star(ax, 0, radius, 8 if small else 10)
+        star(ax, 0, radius, 9 if small else 11)
     across, up = np.array(inches_of(ax)) / 2 / _label(ax, circle, small)
     ax.set(xlim=(-across, across), ylim=(-up, up), xticks=[], yticks=[], frame_on=False)
     titled(ax, circle.title)

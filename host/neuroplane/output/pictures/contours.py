@@ -122,13 +122,13 @@ def contour_figure(result: SegmentsResult) -> Figure | None:
                 entries.append((meaning, dots[0]))
     if found.choice:
         kind, row = found.choice
-        setting = ", ".join(f"{short[name]} {found.text(name, row)}" for name in pair)
+        setting = ", ".join(f"{short[name]} = {found.text(name, row)}" for name in pair)
         across, up = found.columns[pair].iloc[row]
         entries.append((kind, star(ax, across, up, 15)))
         sheet.subtitle = f"{kind.capitalize()}: {setting}"
     titled(ax, x=long[plane.across], y=long[plane.up])
     if plane.held:
-        held = [f"{short[name]} {short_name(value)}" for name, value in plane.held.items()]
+        held = [f"{short[name]} = {short_name(value)}" for name, value in plane.held.items()]
         notes.append(f"Held at {listing(held, 6)}.")
     basis = "predicted by the model" if result.slice else "interpolated between the rows"
     notes.append(f"Responses are {basis}.")

@@ -78,7 +78,7 @@ def class_key(groups: list[Group], rows: Indices | None = None) -> Key:
     if len(groups) > _MOST_IN_KEY:
         key.notes.append(f"The key names the first {_MOST_IN_KEY} of {len(groups):,} classes.")
     if rows is not None:
-        key.notes += some_of(len(rows), len(groups[0].rows), "rows", ", a random sample")
+        key.notes += some_of(len(rows), len(groups[0].rows), "rows", ", a sample")
     return key
 
 

@@ -225,7 +225,7 @@ def classes_figure(model: BottleneckView) -> Figure:
     sheet.key = class_key([replace(groups[0], name="the panel's class"), *groups[1:]])
     sheet.key.entries += [_HELD_OUT] * bool(model.held_out_.any()) + curve
     sheet.key.notes += some_of(len(views), len(every), "classes")
-    sheet.key.notes += some_of(most, len(model.inputs_), "rows", ", a random sample for each panel")
+    sheet.key.notes += some_of(most, len(model.inputs_), "rows", ", a sample for each panel")
     return sheet.finished()
 
 
