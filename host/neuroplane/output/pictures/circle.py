@@ -82,8 +82,8 @@ def _draw_wedges(ax: Axes, colours: Floats) -> None:
         np.clip(radius * rings, 0, rings - 1).astype(int),
         np.minimum(turn * wedges, wedges - 1).astype(int),
     ]
-    image[(radius < 0) | (radius > 1)] = 0
-    ax.imshow((image * 255).astype(np.uint8), extent=(-1, 1, -1, 1), interpolation="none")
+    image[(radius < 0) | (radius > 1)] = 1, 1, 1, 0
+    ax.imshow((image * 255).astype(np.uint8), extent=(-1, 1, -1, 1), interpolation="hanning")
     edges = 2 * np.pi * np.arange(wedges) / wedges
     spokes = np.column_stack([np.sin(edges), np.cos(edges)])[:, None] * [[0], [1], [np.nan]]
     ax.plot(*spokes.reshape(-1, 2).T, color="white", linewidth=min(2, 24 / wedges))
