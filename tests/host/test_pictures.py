@@ -69,7 +69,6 @@ def drawn(cli, monkeypatch):
 
     def picture(folder, name, figure):
         figure.savefig(folder.path / f"{name}.png", pil_kwargs={"compress_level": 0})
-        folder.pictures.append(name)
         figures[name] = figure
         found.extend(f"{name}: {fault}" for fault in faults(figure))
         assert max(text.get_fontsize() for text in figure.texts) > 11, f"{name} has no title"
