@@ -52,7 +52,7 @@ def test_every_method_that_takes_a_table_has_a_guide():
 
 def test_runs_are_kept_without_a_page_and_old_ones_leave_memory(session, monkeypatch):
     monkeypatch.setattr(history, "MOST_HELD", 1)
-    first = weakref.ref(ended(session, "train", epochs="2", hidden="3").result)
+    first = weakref.ref(ended(session, "view", epochs="2", hidden="3").result.table)
     assert ended(session, "train", epochs="2").share == 1
     assert "no such port" in ended(session, "train", str(Path("absent").absolute())).error
     older, newer = session.runs.finished

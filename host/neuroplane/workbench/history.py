@@ -41,23 +41,24 @@ class Order:
 @dataclass(eq=False)
 class Finished:
     order: Order
-    folder: Folder
+    folder: Folder | None
     result: Result | None
     exploration: Exploration | None
-    """For circle segments. It leaves memory with `result`."""
+    """For circle segments. These three leave memory together."""
     warnings: list[str]
     table_line: str
     ended: datetime = field(default_factory=datetime.now)
 
     def __post_init__(self) -> None:
-        assert self.result is not None
+        assert self.result is not None and self.folder is not None
+        self.path = self.folder.path
         self.findings, self.command = self.result.findings, self.result.command
         self.settings = _changed_settings(self.result)
         self.model: SavedModel | None = None
         if self.result.model is not None:
             order = self.order
             title = f"from run {order.number} ({order.method.title}) on {order.table_title}"
-            self.model = SavedModel(self.folder.path / "model.npz", title)
+            self.model = SavedModel(self.path / "model.npz", title)
 
 
 def _changed_settings(result: Result) -> list[str]:
@@ -76,4 +77,4 @@ def release_oldest(finished: list[Finished]) -> None:
     for age, each in enumerate(reversed(finished)):
         cells += each.result.table.features.size if each.result else 0
         if age and (age >= MOST_HELD or cells > _MOST_CELLS):
-            each.result = each.exploration = None
+            each.folder = each.result = each.exploration = None

@@ -105,7 +105,7 @@ class ResultsTab:
         with self._body.clear():
             if finished.exploration is not None:
                 SegmentsView(finished.exploration)
-            elif finished.result is not None:
+            elif finished.result is not None and finished.folder is not None:
                 show_answer(finished.result, finished.folder)
             else:
                 findings_list(finished.findings)
@@ -119,7 +119,7 @@ class ResultsTab:
         def fetch(name: str) -> Callable[[], object]:
             return partial(self._banner.guarding(self._download), finished, name)
 
-        names = {path.name for path in finished.folder.path.glob("[!.]*")}
+        names = {path.name for path in finished.path.glob("[!.]*")}
         for name, label in _BUTTONS.items():
             if name in names:
                 button(label, fetch(name), main=name == "report.html")
@@ -135,7 +135,7 @@ class ResultsTab:
 
     async def _download(self, finished: Finished, name: str) -> None:
         exploration = finished.exploration
-        path = (await exploration.folder() if exploration else finished.folder).path / name
+        path = ((await exploration.folder()).path if exploration else finished.path) / name
         if exploration and not path.exists():
             raise InputError("there is no such picture for these limits")
         if (content := await run.io_bound(path.read_bytes)) is not None:
