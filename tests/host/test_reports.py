@@ -88,8 +88,9 @@ def test_the_plot_keeps_its_zoom_and_classes_marks_strays_and_finds_rows(cli, pa
     page.locator(".track").select_option(label="PCA, for comparison")
     expect(page.locator(".epoch")).to_be_hidden()
     expect(page.locator(".xtitle")).to_have_text("first principal component")
-    whole = graph.ranges
-    assert abs(whole[0][0]) > 10
+    page.wait_for_function("document.querySelector('.graph').layout.xaxis.autorange")
+    whole, of_the_view = graph.ranges, whole
+    assert not np.allclose(whole, of_the_view, atol=0.1)
     graph.drag((0.3, 0.3), (0.7, 0.7))
     page.wait_for_function("!document.querySelector('.graph').layout.xaxis.autorange")
     graph.double_click()

@@ -11,7 +11,7 @@ import pandas as pd
 from neuroplane.data.tables import Table
 from neuroplane_reference.formats import Floats
 
-_MOST_ROWS, _MOST_COLUMNS = 500, 12
+MOST_ROWS, _MOST_COLUMNS = 500, 12
 _LONGEST_NAME = 22
 _FIGURES = re.compile(r"(-?[\d.,]+(e[-+]\d+)?%?( of | to |$))*")
 
@@ -48,7 +48,7 @@ class Listing:
     def of(cls, rows: Any, file: str = "result.json", links: Sequence[str] = ()) -> "Listing":
         """From a frame, or a dictionary for each row. `file` has all of them."""
         frame = pd.DataFrame(rows)
-        shown = frame.iloc[:_MOST_ROWS, :_MOST_COLUMNS]
+        shown = frame.iloc[:MOST_ROWS, :_MOST_COLUMNS]
         texts = [column_texts(column) for _, column in shown.items()]
         sizes = zip(shown.shape, frame.shape, ("rows", "columns"), strict=True)
         cut = [f"{listed:,} of {total:,} {noun}" for listed, total, noun in sizes if listed < total]
@@ -60,7 +60,7 @@ class Listing:
     @classmethod
     def by_row(cls, frame: pd.DataFrame, table: Table, file: str) -> "Listing":
         """The frame's index is rows of the table, which the first column names."""
-        listing, rows = cls.of(frame, file), frame.index[:_MOST_ROWS]
+        listing, rows = cls.of(frame, file), frame.index[:MOST_ROWS]
         return replace(
             listing,
             columns=("row", *listing.columns),

@@ -11,7 +11,7 @@ from neuroplane.methods.views.estimator import BottleneckView
 from neuroplane.methods.views.view import View
 from neuroplane.output.pictures.scatter import label_groups
 from neuroplane.output.pictures.views import groups_of
-from neuroplane_reference.formats import Floats, Indices
+from neuroplane_reference.formats import Floats, Indices, to_float
 
 from .plot import Frame, Plot, Restarts, Track, still
 
@@ -55,10 +55,10 @@ def _track(model: BottleneckView, view: View) -> Track:
 
 
 def _principal_track(model: BottleneckView, fitted: Indices) -> Track:
-    mean, axes, _ = principal_axes(model.inputs_[fitted].astype(float), 2)
+    mean, axes, _ = principal_axes(to_float(model.inputs_[fitted]), 2)
 
     def place(rows: Indices) -> Floats:
-        return np.pad((model.inputs_[rows] - mean) @ axes.T, ((0, 0), (0, 2 - len(axes))))
+        return np.pad((to_float(model.inputs_[rows]) - mean) @ axes.T, ((0, 0), (0, 2 - len(axes))))
 
     names = "first principal component", "second principal component"
     return Track("PCA, for comparison", names, [Frame(place)])

@@ -6,7 +6,7 @@ import pandas as pd
 from neuroplane.methods.result import Result
 from neuroplane.methods.views.estimator import BottleneckView
 from neuroplane.methods.views.view import View
-from neuroplane.output.page.listing import Listing
+from neuroplane.output.page.listing import MOST_ROWS, Listing
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures import views as pictures
 from neuroplane.output.plots.views import MOST_TRACKS, views_plot
@@ -54,6 +54,11 @@ def _origins(views: list[View]) -> Section:
 
 def _strays(result: Result) -> Section:
     strays = result.frames["strays"]
+    # Where the list is cut, each class keeps its share of it.
+    share = MOST_ROWS // max(strays["view_class"].nunique(), 1)
+    later = strays.groupby("view_class").cumcount() >= share
+    if len(strays) > MOST_ROWS:
+        strays = strays.iloc[np.argsort(later, kind="stable")]
     said = pd.DataFrame(
         {
             "class": strays["class"],
