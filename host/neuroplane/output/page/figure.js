@@ -30,8 +30,8 @@ function traces(points, track, frame, width) {
         symbol: own.map((point) => groups[code].symbol + (points.heldOut.has(point) ? "-open" : "")),
       },
       selectedpoints: points.selected.size ? [...own.keys()].filter((at) => points.selected.has(own[at])) : null,
-      selected: { marker: { opacity: 1 } },
-      unselected: { marker: { opacity: 0.15 } },
+      selected: { marker: { opacity: 1, size: size + 2 } },
+      unselected: { marker: { opacity: drawn > 1500 ? 0.08 : 0.2 } },
     });
   });
   const ringed = new Set(frame.ringed);

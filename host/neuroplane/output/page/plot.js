@@ -56,7 +56,8 @@ class NeuroplanePlot extends HTMLElement {
     graph.on("plotly_hover", (event) => this.describe(event.points[0].customdata));
     graph.on("plotly_selected", (event) => this.dragged(event));
     graph.on("plotly_deselect", () => setTimeout(() => this.draw()));
-    new ResizeObserver(() => graph.offsetWidth && this.draw()).observe(graph);
+    const resized = ({ offsetWidth, offsetHeight, layout }) => offsetWidth && (offsetWidth !== layout.width || offsetHeight !== layout.height);
+    new ResizeObserver(() => resized(graph) && this.draw()).observe(graph);
   }
 
   turnTo(index) {
