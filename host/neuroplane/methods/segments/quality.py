@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from neuroplane.data.names import loosely
-from neuroplane.data.sentinels import without_sentinels
 from neuroplane.data.tables import Table
 from neuroplane.methods.models.scores import r_squared
+from neuroplane.methods.predict.truth import true_values
 
 _UNKNOWN = "it kept no score, and this file has no measured values to judge it by", None, None
 
@@ -25,13 +24,12 @@ class Quality:
 
 def _on_the_file(model: Any, table: Table, name: str) -> tuple[str, float | None, float | None]:
     """For a model that kept no score. It may have learnt from these very rows."""
-    found = [column for column in table.columns.names if loosely(column) == loosely(name)]
-    if not found or (numbers := table.columns[found[0]].numbers()) is None:
+    if name not in (measured := true_values(model, table)[0]):
         return _UNKNOWN
-    actual = without_sentinels(numbers.values[:, None])[:, 0]
+    actual = measured[name].to_numpy()
     known = ~np.isnan(actual)
     predicted = model.predict_frame(model.as_fitted(table.features))[name].to_numpy()[known]
-    if not known.any() or (r2 := r_squared(actual[known], predicted)) is None:
+    if (r2 := r_squared(actual[known], predicted)) is None:
         return _UNKNOWN
     return (
         f"R² {r2:.3f} on this file's rows, which flatters it if it learnt from them",
