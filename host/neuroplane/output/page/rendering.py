@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 from PIL import Image
 
+from neuroplane.data.tables import Table
 from neuroplane.methods.result import Detail, Result
 from neuroplane.output.folder import Folder
 from neuroplane.output.pictures.style import DPI
 from neuroplane.output.plots.packing import SYMBOLS, packed
-from neuroplane.wording import isolated
+from neuroplane.wording import count, isolated, listing
 
 _FACTS = ("device", "seed", "cycles", "weights_sha256")
 _PIXELS_AN_INCH = 100
@@ -56,6 +56,17 @@ def _picture(path: Path) -> dict[str, Any]:
     return {"png": base64.b64encode(path.read_bytes()).decode(), "width": width, "height": height}
 
 
+def _scope(table: Table) -> str:
+    parts = [count(len(table), "row")]
+    if table.encoding:
+        parts[0] += f", {count(len(table.encoding), 'column')} used"
+        if missing := table.missing_cells:
+            parts.append(count(missing, "missing cell"))
+    if table.ignored:
+        parts.append(f"set aside: {listing(list(table.ignored), 4)}")
+    return "; ".join(parts)
+
+
 def render(
     template: str,
     result: Result,
@@ -71,12 +82,13 @@ def render(
         .render(
             report=folder.report,
             result=result,
+            scope=_scope(result.table),
             findings=[each for each in result.findings if not isinstance(each, Detail)],
             details=[each for each in result.findings if isinstance(each, Detail)],
             facts={name: record[name] for name in _FACTS if record.get(name) is not None},
             picture=lambda name: _picture(folder.path / f"{name}.png"),
-            style_sheet=lambda: Markup(style_sheet()),
-            plot_script=lambda: Markup(plot_script()),
+            style_sheet=style_sheet,
+            plot_script=plot_script,
             worded=worded,
             served=served,
         )
