@@ -182,4 +182,13 @@ def test_opening_predicting_and_restarting_lose_nothing(serving, visit, page, cl
         expect(page.locator(".model")).to_contain_text("second.npz")
         bench.press("Predict again")
         expect(page.locator(".read-as")).to_contain_text("5 rows")
+
+        bench.tab("Data")
+        bench.choose("or an example", "iris")
+        saved = bench.download("Save the table first", tmp_path / "saved.csv")
+        assert saved.read_text() == "people;age\n5.000;20\n893;99\n1.500;22\n12;23\n"
+        expect(summary).to_contain_text("example:iris")
+        bench.tab("Train")
+        expect(page.get_by_label("Epochs")).to_have_attribute("placeholder", "automatic")
+        expect(page.locator(".option-epochs")).to_contain_text("from the table's size")
         page.goto("about:blank")

@@ -216,8 +216,14 @@ def test_another_reading_keeps_what_it_can_and_says_what_it_cannot(session):
         return Draft.of(Source.at(name, ReadOptions(**options)))
 
     assert not session.losses(read(header=False, decimal=","))
-    assert session.losses(read(transpose=True, header=False)) == ["2 edited cells", "1 deleted row"]
-    assert session.losses(read(write_small()))[-1] == "the role of 3"
+    assert session.losses(read(transpose=True, header=False)) == [
+        "2 edited cells",
+        "1 deleted row",
+        "the role of 3",
+    ]
+    assert (
+        session.losses(read(shutil.copy("t.csv", "like.csv"), header=False))[-1] == "1 deleted row"
+    )
     headed = read(header=True, decimal=",")
     assert session.losses(headed) == ["1 edited cell"]
     session.adopt(headed)

@@ -199,10 +199,13 @@ class Draft:
             edits = [count(lost, "edited cell")] * bool(lost)
             missing = [n for at, n in self.names.items() if n in given and at not in new.names]
         else:
+            # Without a header the names are numbers, which mean the same only in a like table.
+            named = self.reading.header or self.names == new.names
+            passed = {name: role for name, role in given.items() if named and name in new.roles}
             for role in ROLES:
-                if columns := [at for at, name in new.names.items() if given.get(name) == role]:
+                if columns := [at for at, name in new.names.items() if passed.get(name) == role]:
                     new = new.assign(columns, role)
-            edits, missing = self.changes, [name for name in given if name not in new.roles]
+            edits, missing = self.changes, [name for name in given if name not in passed]
         noun = "roles" if len(missing) > 1 else "role"
         return new, edits, [f"the {noun} of {listing(missing, 4)}"] * bool(missing)
 

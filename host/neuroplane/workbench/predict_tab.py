@@ -77,5 +77,8 @@ class PredictTab:
         with self._summary:
             sentences(made.summary)
         with self._body:
-            rows_export(made.result.frames["points"], "predicted row", "predictions.csv")
+            with ui.row().classes("toolbar"):
+                rows_export(made.result.frames["points"], "predicted row", "predictions.csv")
+                report = made.folder.path / "report.html"
+                button("Download the report", lambda: ui.download.file(report))
             show_answer(made.result, made.folder)
