@@ -74,7 +74,7 @@ def test_the_plot_keeps_its_zoom_and_classes_marks_strays_and_finds_rows(cli, pa
     page.locator(".answer").get_by_role("button", name="versicolor").click()
     expect(page.locator(".title")).to_contain_text("versicolor")
     assert graph.rings == (strays.view_class == "versicolor").sum() > 0
-    expect(page.locator(".ring")).to_contain_text(f"stray ({graph.rings} row")
+    expect(page.locator(".ringed")).to_contain_text(f"stray ({graph.rings} row")
 
     whole = graph.ranges
     graph.shows("setosa").uncheck()
@@ -156,9 +156,11 @@ def test_many_classes_open_with_a_plot_and_a_short_table_on_a_phone_and_on_paper
 
 def test_a_prediction_lists_its_rows_and_says_where_the_list_stops(cli, page):
     model = cli("train", "example:iris", "--epochs", 20).folder / "model.npz"
-    pd.concat([example_table("iris")] * 4).to_csv("new.csv", index=False)
+    new = pd.concat([example_table("iris")] * 4)
+    new.assign(**{"sepal width (cm)": None}).to_csv("new.csv", index=False)
     output = cli("predict", model, "new.csv")
     open_report(page, output)
+    expect(page.locator(".scope")).to_contain_text("filled in every row: sepal width (cm)")
     page.get_by_label("Show 500 rows").check()
     rows, first = page.locator(".answer tbody tr:visible"), output.csv().iloc[0]
     shown = ["row 1", "setosa", f"{first.probability_setosa:.1%}", "setosa"]

@@ -146,6 +146,14 @@ def test_limits_that_nothing_meets_are_named(searched):
     assert result.findings[0].startswith("None of") and "nearest has 1." in result.findings[1]
 
 
+def test_a_tie_for_the_best_is_named(cli):
+    pd.DataFrame({"heat": [5, 1, 4, 2], "y": [3.5, 7.5, 7.5, 7.5]}).to_csv("t.csv", index=False)
+    assert (
+        "2 others have exactly the same y." in cli("segments", "t.csv", "--maximise", "y").printed
+    )
+    assert "same" not in cli("segments", "t.csv", "--minimise", "y").printed
+
+
 def test_more_factors_than_wedges(cli):
     table = uniform(30, 70)
     table.to_csv("wide.csv", index=False)

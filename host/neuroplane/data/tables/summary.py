@@ -111,15 +111,20 @@ def _wild(table: "Table") -> Iterator[str]:
         yield f"Far beyond the rest of their column: {name_cells(table, names, wild)}."
 
 
-def summary(table: "Table") -> list[str]:
+def origin(table: "Table") -> list[str]:
+    """What was read, and how."""
     read = [count(len(table), "row")]
     if table.encoding:
         read.append(count(table.features.shape[1], "feature"))
     if table.label is not None:
         classes = count(len(table.columns[table.label].categories), "class", "classes")
         read.append(f"{classes} in column {table.label!r}")
-    lines = [f"Read {table.columns.source}: {', '.join(read)}.", *_form(table)]
-    lines += table.columns.layout.notes
+    return [f"Read {table.columns.source}: {', '.join(read)}.", *_form(table)]
+
+
+def remarks(table: "Table") -> list[str]:
+    """What was skipped, set aside, coded or filled."""
+    lines = list(table.columns.layout.notes)
     if table.specimen is not None:
         specimens = count(len(table.columns[table.specimen].categories), "specimen")
         lines.append(f"Column {table.specimen!r} groups the rows as replicates of {specimens}.")

@@ -12,7 +12,7 @@ from neuroplane.options import as_tuple
 from .columns import Columns
 from .features import NUMBER, Feature
 from .reading import Reading
-from .summary import summary
+from .summary import origin, remarks
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Table:
 
     def summary(self) -> list[str]:
         """What was read, how, and what was set aside, in a few lines."""
-        return summary(self)
+        return [*origin(self), *remarks(self)]
 
     @property
     def missing(self) -> np.ndarray:

@@ -105,6 +105,9 @@ def _choice(found: Candidates, rows: Table | None) -> Iterator[str]:
             f"The {'highest' if aim.highest else 'lowest'} {aim.goal}"
             f"{' within the limits' * bool(aim.limits)} is {found.text(aim.goal, row)}, {where}."
         )
+        goals = found.columns[aim.goal]
+        if (ties := int((goals[found.feasible] == goals.iloc[row]).sum()) - 1) > 0:
+            yield f"{count(ties, 'other has', 'others have')} exactly the same {aim.goal}."
     elif kind == "safest":
         yield f"The most room to the limits is {where}."
     else:

@@ -81,8 +81,8 @@ class NeuroplanePlot extends HTMLElement {
     this.part("title").textContent = this.part("track").selectedOptions[0].textContent;
     this.part("caption").textContent = frame.caption;
     this.part("line").hidden = !frame.line;
-    this.part("ring").hidden = !frame.ringedRows;
-    this.part("ring").lastChild.textContent = `${points.data.ringName} (${counted(frame.ringedRows)})`;
+    this.part("ringed").hidden = !frame.ringedRows;
+    this.part("ringed").lastChild.textContent = `${points.data.ringName} (${counted(frame.ringedRows)})`;
     // Under a finger, dragging scrolls the page until a tool is chosen.
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : this.served ? "select" : "zoom";
     const [width, height] = [graph.offsetWidth || 700, graph.offsetHeight || 450];

@@ -11,12 +11,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from neuroplane.data.tables import Table
+from neuroplane.data.tables.summary import origin, remarks
 from neuroplane.methods.result import Detail, Result
 from neuroplane.output.folder import Folder
 from neuroplane.output.pictures.style import DPI
 from neuroplane.output.plots.packing import SYMBOLS, packed
-from neuroplane.wording import count, isolated, listing
+from neuroplane.wording import count, isolated
 
 _FACTS = ("device", "seed", "cycles", "weights_sha256")
 _PIXELS_AN_INCH = 100
@@ -32,6 +32,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals |= {"packed": packed, "symbols": SYMBOLS, "version": version("neuroplane")}
+    templates.globals |= {"origin": origin, "remarks": remarks, "count": count}
     templates.filters |= {"isolated": isolated, "grouped": "{:,}".format}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
@@ -56,17 +57,6 @@ def _picture(path: Path) -> dict[str, Any]:
     return {"png": base64.b64encode(path.read_bytes()).decode(), "width": width, "height": height}
 
 
-def _scope(table: Table) -> str:
-    parts = [count(len(table), "row")]
-    if table.encoding:
-        parts[0] += f", {count(len(table.encoding), 'column')} used"
-        if missing := table.missing_cells:
-            parts.append(count(missing, "missing cell"))
-    if table.ignored:
-        parts.append(f"set aside: {listing(list(table.ignored), 4)}")
-    return "; ".join(parts)
-
-
 def render(
     template: str,
     result: Result,
@@ -82,7 +72,6 @@ def render(
         .render(
             report=folder.report,
             result=result,
-            scope=_scope(result.table),
             findings=[each for each in result.findings if not isinstance(each, Detail)],
             details=[each for each in result.findings if isinstance(each, Detail)],
             facts={name: record[name] for name in _FACTS if record.get(name) is not None},
