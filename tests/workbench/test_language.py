@@ -51,7 +51,7 @@ def test_no_sentence_in_the_source_reaches_the_page_with_a_flag_or_a_file():
         and text not in helps
         and not text.startswith("--trace")
         # The workbench's own buttons name the files that they offer.
-        and not (path.parent.name == "workbench" and shown[1])
+        and not (path.is_relative_to(PACKAGE / "workbench") and shown[1])
     ]
     assert not left, "give these the page's words, in workbench/language.py"
     stale = [phrase for phrase in PHRASES if not any(phrase in text for _, text in found)]
@@ -62,7 +62,7 @@ def test_advice_names_controls_that_exist():
     declared = [ReadOptions, *(method.settings for method in METHODS.values())]
     labels = {option.label for each in declared for option in options_of(each)}
     own = "".join(
-        path.read_text() for path in PACKAGE.glob("workbench/*.py") if path.name != "language.py"
+        path.read_text() for path in PACKAGE.glob("workbench/**/*.py") if path.name != "language.py"
     )
     named = set(re.findall("“([A-Z].*?)”", " ".join(PHRASES.values())))
     assert len(named) > 8

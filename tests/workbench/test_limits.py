@@ -14,8 +14,8 @@ from neuroplane import read_table, write_results
 from neuroplane.errors import InputError
 from neuroplane.methods.analysis import analyse
 from neuroplane.methods.segments.settings import SegmentsSettings
-from neuroplane.workbench.exploration import Exploration
-from neuroplane.workbench.limits import Bounds
+from neuroplane.workbench.running.exploration import Exploration
+from neuroplane.workbench.running.limits import Bounds
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ from neuroplane.methods.progress import reporting_to
 from neuroplane.options import options_of
 from neuroplane.output.pictures.live import LivePictures
 from neuroplane.workbench import history
-from neuroplane.workbench.guide import GUIDES
-from neuroplane.workbench.history import SavedModel
-from neuroplane.workbench.outlook import Outlook
-from neuroplane.workbench.runs import Form
+from neuroplane.workbench.running.guide import GUIDES
+from neuroplane.workbench.running.history import SavedModel
+from neuroplane.workbench.running.outlook import Outlook
+from neuroplane.workbench.running.runs import Form
 from neuroplane.workbench.session import Session
 
 HOLD_UPDATES = """() => {

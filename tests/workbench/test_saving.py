@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from neuroplane import ReadOptions, read_table
-from neuroplane.workbench.draft import Draft
-from neuroplane.workbench.saving import write_copy
-from neuroplane.workbench.source import Source
+from neuroplane.workbench.editing.draft import Draft
+from neuroplane.workbench.editing.saving import write_copy
+from neuroplane.workbench.editing.source import Source
 
 
 @pytest.fixture

@@ -14,11 +14,11 @@ from neuroplane.cli.main import main
 from neuroplane.data.examples import example_table
 from neuroplane.errors import InputError
 from neuroplane.options import argv
-from neuroplane.workbench.draft import Draft
-from neuroplane.workbench.ordering import ROW_NUMBERS, Listing
-from neuroplane.workbench.runs import Form, Runs
+from neuroplane.workbench.editing.draft import Draft
+from neuroplane.workbench.editing.ordering import ROW_NUMBERS, Listing
+from neuroplane.workbench.editing.source import Source
+from neuroplane.workbench.running.runs import Form, Runs
 from neuroplane.workbench.session import Session
-from neuroplane.workbench.source import Source
 
 COMMA = ReadOptions(decimal=",")
 CASES = {
@@ -61,7 +61,7 @@ def check_that_the_summarised_table_trains(session, monkeypatch):
         seen.append(table)
         raise InputError("seen")
 
-    monkeypatch.setattr("neuroplane.workbench.run.analyse", analyse)
+    monkeypatch.setattr("neuroplane.workbench.running.run.analyse", analyse)
     monkeypatch.setattr("neuroplane.methods.analysis.analyse", analyse)
     draft = session.draft
     Runs(session.store.new_folder, None).start(draft, Form("train")).join()

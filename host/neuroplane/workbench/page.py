@@ -7,11 +7,11 @@ from nicegui import ui
 
 from neuroplane.output.pictures.style import COLOURS
 
-from .data_tab import DataTab
-from .predict_tab import PredictTab
-from .results_tab import ResultsTab
 from .session import Session
-from .train_tab import TrainTab
+from .tabs.data import DataTab
+from .tabs.predict import PredictTab
+from .tabs.results import ResultsTab
+from .tabs.train import TrainTab
 from .widgets import Banner
 
 _STYLE = Path(__file__).with_name("page.css").read_text("utf-8")

@@ -13,12 +13,12 @@ from neuroplane.methods.result import Result
 from neuroplane.methods.storage import Model
 from neuroplane.output.folder import Folder
 
-from .draft import Draft
-from .run import Run
-from .runs import Runs
-from .saving import Copy, write_copy
-from .source import Source
-from .steps import Step
+from .editing.draft import Draft
+from .editing.saving import Copy, write_copy
+from .editing.source import Source
+from .editing.steps import Step
+from .running.run import Run
+from .running.runs import Runs
 from .store import Store
 
 _log = logging.getLogger("neuroplane.workbench")

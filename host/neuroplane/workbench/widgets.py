@@ -14,7 +14,7 @@ from neuroplane.output.pictures.style import styled
 
 from .guard import MAX_UPLOAD_BYTES
 from .language import on_page
-from .run import message_of
+from .running.run import message_of
 
 
 class Banner:

@@ -8,11 +8,10 @@ from nicegui import run, ui
 from neuroplane.methods.progress import Progress
 from neuroplane.output.pictures.live import LivePictures
 from neuroplane.wording import isolated
-
-from .language import on_page
-from .run import Run
-from .runs import Runs
-from .widgets import picture, rendered, show
+from neuroplane.workbench.language import on_page
+from neuroplane.workbench.running.run import Run
+from neuroplane.workbench.running.runs import Runs
+from neuroplane.workbench.widgets import picture, rendered, show
 
 _FRAME_SECONDS = 0.2
 

@@ -13,10 +13,10 @@ from neuroplane.output.page.rendering import plot_script, render, style_sheet
 from neuroplane.output.plots.packing import packed_frames
 from neuroplane.output.plots.plot import Plot
 from neuroplane.wording import count
+from neuroplane.workbench.language import on_page
+from neuroplane.workbench.widgets import button
 
-from .language import on_page
 from .rows import rows_table
-from .widgets import button
 
 _SCRIPT = "/plot.js"
 _LOAD_ONCE = (

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from nicegui import run, ui
 
 from neuroplane.devices.array.ports import likely_ports
-
-from .runs import Form
+from neuroplane.workbench.running.runs import Form
 
 _LOOK_SECONDS = 1
 _ALWAYS = {"cpu": "cpu (this computer)", "sim": "sim (the gateware, simulated)"}

@@ -7,9 +7,8 @@ import numpy as np
 from nicegui import run, ui
 
 from neuroplane.wording import count
-
-from .draft import Draft
-from .ordering import Listing, View, row_numbers
+from neuroplane.workbench.editing.draft import Draft
+from neuroplane.workbench.editing.ordering import Listing, View, row_numbers
 
 
 class Grid(ui.element, component="grid.js"):

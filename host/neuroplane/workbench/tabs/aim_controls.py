@@ -9,9 +9,8 @@ from nicegui import ui
 
 from neuroplane.errors import InputError
 from neuroplane.wording import isolated
-
-from .exploration import Exploration
-from .limits import Bounds, Levels
+from neuroplane.workbench.running.exploration import Exploration
+from neuroplane.workbench.running.limits import Bounds, Levels
 
 _ZOOMS = {None: "the feasible rows"} | {
     share: f"the central {share:.0%}" for share in (0.5, 0.25, 0.1, 0.05, 0.01)

@@ -8,12 +8,12 @@ from nicegui import run, ui
 from neuroplane.methods.segments.analysis import SegmentsResult
 from neuroplane.output.pictures.contours import contour_figure
 from neuroplane.output.pictures.segments import segments_figure
+from neuroplane.workbench.language import on_page
+from neuroplane.workbench.running.exploration import Exploration
+from neuroplane.workbench.widgets import command_box, picture, rendered, show
 
 from .aim_controls import AimControls
-from .exploration import Exploration
-from .language import on_page
 from .rows import rows_table
-from .widgets import command_box, picture, rendered, show
 
 _FOLLOW_SECONDS, _DPI = 0.05, 110
 _MOST_IN_OPTIMUM = 12

@@ -11,10 +11,10 @@ from neuroplane.data.tables import Table
 from neuroplane.errors import InputError
 from neuroplane.methods.catalogue import METHODS
 from neuroplane.methods.segments.analysis import SegmentsResult
+from neuroplane.workbench.editing.draft import Draft
+from neuroplane.workbench.form import filled_in
 
-from .draft import Draft
 from .exploration import Exploration
-from .form import filled_in
 from .guide import GUIDES, table_line
 from .history import Finished, Order, SavedModel, release_oldest
 from .run import Run

@@ -10,8 +10,8 @@ from neuroplane.data.tables import Table
 from neuroplane.errors import InputError
 from neuroplane.methods.storage import Model
 from neuroplane.wording import listing
+from neuroplane.workbench.editing.draft import Draft
 
-from .draft import Draft
 from .history import SavedModel
 from .run import message_of
 

@@ -2,13 +2,14 @@
 
 from nicegui import run, ui
 
+from neuroplane.workbench.editing.source import Source
+from neuroplane.workbench.language import on_page
+from neuroplane.workbench.session import Prediction, Session
+from neuroplane.workbench.widgets import Banner, button, sentences, upload
+
 from .answer import show_answer
-from .language import on_page
 from .opener import Opener
 from .rows import rows_export
-from .session import Prediction, Session
-from .source import Source
-from .widgets import Banner, button, sentences, upload
 
 _FOLLOWING_SECONDS = 0.2
 

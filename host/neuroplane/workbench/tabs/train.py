@@ -7,16 +7,16 @@ from nicegui import run, ui
 
 from neuroplane.errors import InputError
 from neuroplane.methods.catalogue import METHODS
+from neuroplane.workbench.language import on_page
+from neuroplane.workbench.running.guide import GUIDES, table_line
+from neuroplane.workbench.running.history import SavedModel
+from neuroplane.workbench.running.outlook import Outlook
+from neuroplane.workbench.session import Session
+from neuroplane.workbench.widgets import Banner, button
 
 from .device_field import DeviceField
-from .guide import GUIDES, table_line
-from .history import SavedModel
-from .language import on_page
-from .outlook import Outlook
 from .run_monitor import RunMonitor
-from .session import Session
 from .settings_form import SettingsForm
-from .widgets import Banner, button
 
 _FOLLOW_SECONDS = 0.1
 _OFFERED = {name: METHODS[name].summary for name in GUIDES}

@@ -7,13 +7,13 @@ from nicegui import run, ui
 
 from neuroplane.errors import InputError
 from neuroplane.wording import isolated, listing
+from neuroplane.workbench.language import on_page
+from neuroplane.workbench.running.history import Finished
+from neuroplane.workbench.session import Session
+from neuroplane.workbench.widgets import Banner, button, command_box
 
 from .answer import show_answer
-from .history import Finished
-from .language import on_page
-from .segments_view import SegmentsView, findings_list
-from .session import Session
-from .widgets import Banner, button, command_box
+from .segments import SegmentsView, findings_list
 
 _FOLLOW_SECONDS = 0.25
 _BUTTONS = {

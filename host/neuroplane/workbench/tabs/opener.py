@@ -9,12 +9,11 @@ from nicegui import run, ui
 from neuroplane.data.options import ReadOptions
 from neuroplane.errors import NeuroplaneError
 from neuroplane.options import options_of
-
-from .form import add_fields, filled_in
-from .language import on_page
-from .source import Source
-from .store import Store
-from .widgets import Banner, button
+from neuroplane.workbench.editing.source import Source
+from neuroplane.workbench.form import add_fields, filled_in
+from neuroplane.workbench.language import on_page
+from neuroplane.workbench.store import Store
+from neuroplane.workbench.widgets import Banner, button
 
 _OPTIONS = {option.name: option for option in options_of(ReadOptions)}
 _ENCODINGS = (

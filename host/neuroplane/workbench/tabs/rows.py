@@ -6,8 +6,7 @@ from nicegui import run, ui
 from neuroplane.output.folder import csv_text
 from neuroplane.output.page.listing import column_texts
 from neuroplane.wording import count, isolated_name
-
-from .widgets import button
+from neuroplane.workbench.widgets import button
 
 _LISTED_ROWS, _LISTED_COLUMNS = 500, 40
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from nicegui import ui
 
-from .draft import Draft
-from .steps import ROLES, SINGLE_ROLES
+from neuroplane.workbench.editing.draft import Draft
+from neuroplane.workbench.editing.steps import ROLES, SINGLE_ROLES
 
 
 class RoleList(ui.element, component="roles.js"):

@@ -7,15 +7,15 @@ from typing import Any
 from nicegui import run, ui
 
 from neuroplane.data.examples import EXAMPLES
+from neuroplane.workbench.editing.draft import Draft
+from neuroplane.workbench.editing.source import Source
+from neuroplane.workbench.language import on_page
+from neuroplane.workbench.session import Session
+from neuroplane.workbench.widgets import Banner, button, sentences, upload
 
-from .draft import Draft
 from .grid import Grid
-from .language import on_page
 from .opener import Opener
 from .roles import RoleList
-from .session import Session
-from .source import Source
-from .widgets import Banner, button, sentences, upload
 
 _FOLLOWING_SECONDS = 0.1
 

@@ -9,11 +9,10 @@ from neuroplane.data.options import Roles
 from neuroplane.methods.catalogue import Method
 from neuroplane.options import Option, options_of
 from neuroplane.wording import isolated
-
-from .form import add_fields
-from .guide import GUIDES, class_names, lack
-from .history import SavedModel
-from .outlook import Outlook
+from neuroplane.workbench.form import add_fields
+from neuroplane.workbench.running.guide import GUIDES, class_names, lack
+from neuroplane.workbench.running.history import SavedModel
+from neuroplane.workbench.running.outlook import Outlook
 
 # Results has the controls for these. The model is chosen from a list, not by its file's name.
 _ELSEWHERE = ("where", "maximise", "minimise", "sort", "descending", "zoom", "model")

@@ -1,0 +1,1 @@
+"""The table that is open, with its edits and roles. Nothing here draws."""

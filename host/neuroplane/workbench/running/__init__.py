@@ -1,0 +1,1 @@
+"""The runs that are started, under way and finished. Nothing here draws."""
