@@ -152,7 +152,7 @@ def test_limits_in_the_browser(process, bench, cli, tmp_path):
     expect(second.page.locator(".row-count")).to_have_text(f"{rows.sum()} feasible rows")
     second.page.close()
     exported = pd.read_csv(bench.download("Export these rows", tmp_path / "rows.csv"))
-    again = cli(*shlex.split(bench.text(".command"))[1:]).result
+    again = cli(*shlex.split(page.locator(".command").text_content())[1:]).result
     assert exported.row.tolist() == again["feasible_rows"] == process.index[rows].tolist()
     bench.fits_a_telephone()
 
@@ -166,7 +166,10 @@ def test_limits_in_the_browser(process, bench, cli, tmp_path):
     expect(page.locator(".optimum")).to_contain_text("gain, predicted")
     found = json.loads(bench.fetch("result.json", tmp_path).read_text())
     assert found["best"]["line"] == "=b" and found["best"]["heat"] == pytest.approx(150, abs=6)
-    assert cli(*shlex.split(bench.text(".command"))[1:]).result["best"] == found["best"]
+    assert (
+        cli(*shlex.split(page.locator(".command").text_content())[1:]).result["best"]
+        == found["best"]
+    )
     bench.shot("segments-of-a-model")
 
     type_in("hz at least", "10000043.42")

@@ -15,12 +15,13 @@ from neuroplane.methods.catalogue import METHODS
 from neuroplane.methods.progress import reporting_to
 from neuroplane.options import options_of
 from neuroplane.output.pictures.live import LivePictures
-from neuroplane.workbench import history
+from neuroplane.workbench.running import history
 from neuroplane.workbench.running.guide import GUIDES
 from neuroplane.workbench.running.history import SavedModel
 from neuroplane.workbench.running.outlook import Outlook
 from neuroplane.workbench.running.runs import Form
 from neuroplane.workbench.session import Session
+from sessions import open_table
 
 HOLD_UPDATES = """() => {
     const [apply] = socket.listeners("update"), held = [];
@@ -35,7 +36,7 @@ HOLD_UPDATES = """() => {
 @pytest.fixture
 def session(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (session := Session()).open("example:iris")
+    open_table(session := Session(), "example:iris")
     return session
 
 

@@ -35,7 +35,7 @@ def saved(tmp_path):
 
 def typed(draft, row, **cells):
     for name, text in cells.items():
-        draft = draft.edit(int(draft.rows[row]), *draft.places([name]), text)
+        draft = draft.edit(int(draft.rows[row]), draft.reading.names.index(name), text)
     return draft
 
 

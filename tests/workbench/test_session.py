@@ -19,6 +19,7 @@ from neuroplane.workbench.editing.ordering import ROW_NUMBERS, Listing
 from neuroplane.workbench.editing.source import Source
 from neuroplane.workbench.running.runs import Form, Runs
 from neuroplane.workbench.session import Session
+from sessions import assign, open_table
 
 COMMA = ReadOptions(decimal=",")
 CASES = {
@@ -39,7 +40,7 @@ def session(tmp_path, monkeypatch):
 
 
 def edit(session, row, name, text):
-    session.change(lambda d: d.edit(int(d.rows[row]), *d.places([name]), text))
+    session.change(lambda d: d.edit(int(d.rows[row]), d.reading.names.index(name), text))
 
 
 def delete(session, *rows):
@@ -81,9 +82,9 @@ def test_the_table_that_data_summarises_trains_for_every_case(data, session, mon
     for file in files:
         options, roles = CASES.get(file.name, (None, {}))
         session.draft = None
-        session.open(file, options)
+        open_table(session, file, options)
         for name, role in roles.items():
-            session.assign([name], role)
+            assign(session, [name], role)
         trained = check_that_the_summarised_table_trains(session, monkeypatch)
         label, targets, ignore = map(session.draft.with_role, ("label", "target", "ignored"))
         asked = read_table(file, next(iter(label), None), targets, ignore, options=options)
@@ -113,8 +114,8 @@ def test_a_coded_label_stays_classes_and_the_command_gives_the_same_weights(cli,
             "kind": random.integers(1, 4, 40),
         }
     ).to_csv("odd.csv", sep=";")
-    session.open("odd.csv", COMMA)
-    session.assign(["kind"], "label")
+    open_table(session, "odd.csv", COMMA)
+    assign(session, ["kind"], "label")
     if edited:
         edit(session, 0, "+gain", "7.250")
         edit(session, 1, "side", "=0")
@@ -144,27 +145,27 @@ def names_in(listing):
 
 
 def test_a_stale_window_changes_the_row_that_it_shows_or_nothing(session):
-    session.open(write_small())
+    open_table(session, write_small())
     stale = session.draft
     delete(session, 0)
     session.change(lambda d: d.edit(int(stale.rows[1]), 1, "7"), stale.opening)
     assert session.draft.cells(session.draft.rows)[0].tolist() == ["S2", "7", "a"]
     with pytest.raises(InputError, match="removed in another window"):
         session.change(lambda d: d.edit(int(stale.rows[0]), 1, "8"), stale.opening)
-    session.open(write_small("other.csv"))
+    open_table(session, write_small("other.csv"))
     with pytest.raises(InputError, match="another table"):
         session.change(lambda d: d.edit(int(stale.rows[1]), 1, "8"), stale.opening)
     assert not session.draft.edited
 
 
 def test_every_step_can_be_undone_and_done_again(session):
-    session.open(write_small())
+    open_table(session, write_small())
     delete(session, 0, 2)
     edit(session, 0, "mass", "1")
     session.change(Draft.add_row)
     assert session.draft.changes == ["1 edited cell", "2 deleted rows"]
     edit(session, -1, "mass", "2")
-    session.assign(["kind"], "label")
+    assign(session, ["kind"], "label")
     last = draft = session.draft
     for _ in last.steps:
         draft = draft.undo()
@@ -189,12 +190,12 @@ def test_every_step_can_be_undone_and_done_again(session):
     ],
 )
 def test_rows_are_sorted_and_filtered_as_their_values(session, sort, filters, names):
-    session.open(write_small())
+    open_table(session, write_small())
     assert names_in(Listing.of(session.draft, (sort, filters))) == names
 
 
 def test_rows_keep_their_places_on_the_screen_while_they_are_edited(session):
-    session.open(write_small())
+    open_table(session, write_small())
     listing = Listing.of(session.draft, view := ((1, False), {1: ">0"}))
     edit(session, 1, "mass", "-99999")
     delete(session, 4)
@@ -206,11 +207,11 @@ def test_rows_keep_their_places_on_the_screen_while_they_are_edited(session):
 
 def test_another_reading_keeps_what_it_can_and_says_what_it_cannot(session):
     Path("t.csv").write_text("1;2.500;7\n2;3.500;8\n3;4.500;9\n4;5.500;1\n")
-    session.open("t.csv", ReadOptions(header=False))
+    open_table(session, "t.csv", ReadOptions(header=False))
     edit(session, 0, "3", "70")
     edit(session, 2, "3", "90")
     delete(session, 3)
-    session.assign(["3"], "target")
+    assign(session, ["3"], "target")
 
     def read(name="t.csv", **options):
         return Draft.of(Source.at(name, ReadOptions(**options)))
@@ -239,10 +240,10 @@ def test_another_reading_keeps_what_it_can_and_says_what_it_cannot(session):
 
 
 def test_the_next_server_resumes_unless_this_one_still_runs(session, tmp_path, monkeypatch):
-    session.open(session.store.keep_upload("t.csv", Path(write_small()).read_bytes()), COMMA)
+    open_table(session, session.store.keep_upload("t.csv", Path(write_small()).read_bytes()), COMMA)
     edit(session, 1, "mass", "3")
     delete(session, 0)
-    session.assign(["kind"], "label")
+    assign(session, ["kind"], "label")
     session.runs.form = Form("som", typed={"som": {"grid": "3x4"}})
     session.remember()
     beside = Session.resumed()
@@ -291,6 +292,6 @@ def test_predictions_say_what_was_filled_and_outlast_a_failure(cli, session):
 
 def test_a_column_of_names_as_a_feature_is_refused_before_it_fills_the_memory(session):
     Path("t.csv").write_text("name,a\n" + "".join(f"S{n},{n % 7}\n" for n in range(8000)))
-    session.open("t.csv")
-    session.assign(["name"], "feature")
+    open_table(session, "t.csv")
+    assign(session, ["name"], "feature")
     assert "'name' has 8,000 different texts" in session.draft.overview.problem

@@ -125,6 +125,8 @@ def test_every_other_method(bench, cli):
     bench.drag(".limit .q-slider >> nth=1", (0.999, 0.5), (0.2, 0.5))
     expect(page.locator(".command")).to_contain_text("--where 'settling_time<=")
     bench.shot("segments")
-    feasible = cli(*shlex.split(bench.text(".command"))[1:]).result["feasible_rows"]
+    feasible = cli(*shlex.split(page.locator(".command").text_content())[1:]).result[
+        "feasible_rows"
+    ]
     assert 0 < len(feasible) < 100
     assert bench.text(".row-count") == f"{len(feasible)} feasible rows"

@@ -1,7 +1,7 @@
 """What the workbench remembers. Every window shows it, and the next server resumes it."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -73,12 +73,6 @@ class Session:
     def save(self, draft: Draft) -> Copy:
         copy, self._saved = write_copy(draft, self.store.new_folder("saved")), draft
         return copy
-
-    def open(self, path: str | Path, options: ReadOptions | None = None) -> None:
-        self.adopt(Draft.of(Source.at(path, options)))
-
-    def assign(self, names: Sequence[str], role: str) -> None:
-        self.change(lambda draft: draft.assign(draft.places(names), role))
 
     # Predictions
 

@@ -57,6 +57,10 @@ class Candidates:
             f.name: f.own(value) for f, value in zip(self.factors, self.settings[row], strict=True)
         }
 
+    def setting_texts(self, row: int) -> list[tuple[str, str]]:
+        values = zip(self.factors, self.settings[row], strict=True)
+        return [(factor.name, factor.text(value)) for factor, value in values]
+
     def responses_at(self, row: int) -> dict[str, float | None]:
         values = self.columns[self.responses].iloc[row]
         return {name: None if np.isnan(value) else value for name, value in values.items()}
@@ -94,10 +98,7 @@ def _choice(found: Candidates, rows: Table | None) -> Iterator[str]:
             yield f"None is best, because none has a value for {found.aim.goal}."
         return
     (kind, row), aim = found.choice, found.aim
-    values = zip(found.factors, found.settings[row], strict=True)
-    setting = listing(
-        [f"{factor.name} {factor.text(value)}" for factor, value in values], _MOST_NAMED
-    )
+    setting = listing(list(map(" ".join, found.setting_texts(row))), _MOST_NAMED)
     where = f"at {setting}" if rows is None else f"in {rows.name_of(row)}, at {setting}"
     if kind == "best":
         assert aim.goal is not None

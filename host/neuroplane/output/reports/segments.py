@@ -12,8 +12,7 @@ def _choice(result: SegmentsResult, kind: str, row: int) -> Section:
     for name in found.responses:
         basis = f"predicted; {result.quality[name].phrase}" if result.quality else "measured"
         rows.append({"column": name, "value": found.text(name, row), "": basis})
-    settings = zip(found.factors, found.settings[row], strict=True)
-    rows += [{"column": factor.name, "value": factor.text(value)} for factor, value in settings]
+    rows += [{"column": name, "value": text} for name, text in found.setting_texts(row)]
     which = "setting" if result.quality else f"row: {result.table.name_of(row)}"
     return Section(f"The {kind} {which}", listing=Listing.of(rows))
 

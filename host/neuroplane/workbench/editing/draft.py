@@ -51,9 +51,6 @@ class Draft:
         """By the column's place in the file."""
         return {at: name for at, name in enumerate(self.reading.names) if name}
 
-    def places(self, names: Iterable[str]) -> list[int]:
-        return [self.reading.names.index(name) for name in names]
-
     # What the steps add up to
 
     def _rows_of(self, action: str) -> list[int]:

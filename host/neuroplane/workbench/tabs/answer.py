@@ -14,7 +14,7 @@ from neuroplane.output.plots.packing import packed_frames
 from neuroplane.output.plots.plot import Plot
 from neuroplane.wording import count
 from neuroplane.workbench.language import on_page
-from neuroplane.workbench.widgets import button
+from neuroplane.workbench.widgets import copy_button
 
 from .rows import rows_table
 
@@ -79,4 +79,4 @@ def show_answer(result: Result, folder: Folder) -> None:
             ui.run_javascript(_LOAD_ONCE)
             _follow(plot, opening)
         part("sections.html")
-        button("Copy command", lambda: ui.clipboard.write(result.command)).classes("no-print")
+        copy_button(result.command)

@@ -26,11 +26,10 @@ def _figures(result: SegmentsResult) -> dict[str, Figure]:
 
 def _optimum(result: SegmentsResult, kind: str, row: int) -> None:
     found, of_model = result.found, result.estimator is not None
-    settings = zip(found.factors, found.settings[row], strict=True)
     values = [
         (f"{name}{', predicted' * of_model}", found.text(name, row)) for name in found.responses
     ]
-    values += [(factor.name, factor.text(value)) for factor, value in settings]
+    values += found.setting_texts(row)
     with ui.column().classes("optimum gap-1 p-3 rounded bg-gray-100 max-w-full"):
         where = "" if of_model else f": {result.table.name_of(row)}"
         ui.label(on_page(f"The {kind} setting{where}")).classes("font-medium")
