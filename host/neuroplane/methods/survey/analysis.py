@@ -115,13 +115,21 @@ def run(table: Table, settings: SurveySettings, device: Device) -> SurveyResult:
     confirmed = tables(lambda view: view.confirmed)
     records = [{"file": e.file, **e.views[name].record()} for e in done for name in criteria]
     failed = [{"file": entry.file, "error": entry.error} for entry in entries if entry.error]
-    findings, best = [], max(criteria, key=lambda name: (separated[name], simple[name]))
+    findings = []
     for name in criteria:
         line = f"{name}: {separated[name]} of {count(len(done), 'table')} separated"
         line += f", {simple[name]} with no inflections"
         if settings.holdout:
             line += f", and {confirmed[name] - separated[name]} more mostly separated"
-        findings.append(f"{line}." if name == best else Detail(f"{line}."))
+        findings.append(Detail(f"{line}.") if len(criteria) > 1 else f"{line}.")
+    if len(criteria) > 1:
+        most = max(separated.values())
+        best = " or ".join(name for name in criteria if separated[name] == most)
+        findings.append(
+            f"At best, {most} of {count(len(done), 'table')} separated, with the criterion {best}."
+            if most
+            else f"No criterion separated any of the {count(len(done), 'table')}."
+        )
     findings.append(
         "Only what held-out rows confirm is counted."
         if settings.holdout

@@ -15,6 +15,7 @@ _STYLES = {
     "p_value": ("p", "{:.1g}"),
 }
 _EXPLANATION = (
+    "A related factor goes with the outcome, but is not shown to add to those that matter. "
     "Importance is the share of the outcome's variance that is lost without the factor and "
     "those that move with it. Alone is the share that it explains by itself. The p-value "
     "allows for all the factors and shapes that were tried."
@@ -25,7 +26,7 @@ def _listing(importances: pd.DataFrame) -> Listing:
     frame = pd.DataFrame(
         {
             "factor": importances.index,
-            "matters": importances["matters"].map({False: "no", True: "yes"}),
+            "matters": importances["matters"],
             **{
                 heading: importances[key].map(style.format, na_action="ignore")
                 for key, (heading, style) in _STYLES.items()
@@ -41,6 +42,9 @@ def report(result: Result) -> Report:
     answer, others = [Section("What matters, and how", "factors", factors_figure(miner))], []
     if miner.enough_cases_:
         every = miner.importances_.replace({"moves_with": {"": None}})
+        every["matters"] = every["matters"].map({False: "no", True: "yes"})
+        for family in (family for family in miner.families_[1:] if not family.adds):
+            every.loc[[miner.factors_[at].name for at in family.members], "matters"] = "related"
         # Factors that move together share one line, under the first of them.
         mates = {
             name: listing(list(own), 3) for name, own in every.groupby("moves_with").groups.items()

@@ -6,11 +6,7 @@ from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.survey import survey_figure
 from neuroplane.wording import count
 
-_COUNTS = {
-    "separated": "separated",
-    "no_inflections": "with no inflections",
-    "confirmed": "confirmed by held-out rows",
-}
+_COUNTS = {"separated": "separated", "no_inflections": "with no inflections"}
 
 
 def report(result: SurveyResult) -> Report:
@@ -20,9 +16,12 @@ def report(result: SurveyResult) -> Report:
         for entry in result.entries
         if not entry.error
     ]
+    counted = _COUNTS | (
+        {"confirmed": "at least mostly separated"} if result.settings.holdout else {}
+    )
     counts = [
         {"criterion": name}
-        | {heading: result.values[key][name] for key, heading in _COUNTS.items()}
+        | {heading: result.values[key][name] for key, heading in counted.items()}
         for name in result.criteria
     ]
     figure = survey_figure(result.entries, result.criteria)
