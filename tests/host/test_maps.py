@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -198,5 +199,5 @@ def test_spectra_go_through_the_three_steps(cli, data):
         each["same_cluster"] > each["same_cluster_by_chance"]
         for each in result["replicates"].values()
     )
-    assert "<th>CMLHL</th><th>no projection</th>" in output.text("report.html")
+    assert re.search(">CMLHL</th><th[^>]*>no projection</th>", output.text("report.html"))
     pd.testing.assert_frame_equal(cli("predict", output.folder, path).csv()[list(points)], points)

@@ -167,6 +167,19 @@ def test_a_prediction_lists_its_rows_and_says_where_the_list_stops(cli, page):
     assert rows.count() == 500 and rows.first.locator("td").all_inner_texts()[:4] == shown
     expect(page.locator(".omitted")).to_contain_text("500 of 600 rows are listed; points.csv has")
 
+    new[:1].to_csv("one.csv", index=False)
+    open_report(page, cli("predict", model, "one.csv"))
+    expect(page.locator(".finding").first).to_have_text("Predicted for 1 row: class “setosa”.")
+    assert (rows.count(), page.locator("img:visible").count()) == (1, 0)
+
+
+def test_one_new_row_is_drawn_beside_the_curve(cli, page):
+    model = cli("view", "example:iris", "--epochs", 4, "--restarts", 1).folder / "model.npz"
+    example_table("iris")[:1].to_csv("one.csv", index=False)
+    open_report(page, cli("predict", model, "one.csv"))
+    graph = Graph(page)
+    assert graph.drawn == [1] and (np.multiply(graph.ranges, [-1, 1]) > 0.9).all()
+
 
 def test_a_regression_shows_intervals_and_the_optimum(cli, page):
     random = np.random.default_rng(0)

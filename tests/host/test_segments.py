@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -144,6 +145,15 @@ def test_limits_that_nothing_meets_are_named(searched):
     result = searched(design(x0=[0, 0.5], x1=[0, 0.5]), formulas, maximise="x0", where="y>3")
     assert result.record["best"] is None and result.record["closest"] == {"x0": 0.5, "x1": 0.5}
     assert result.findings[0].startswith("None of") and "nearest has 1." in result.findings[1]
+
+
+def test_the_report_lists_a_text_factor_by_its_levels_and_the_optimum_first(cli):
+    table = pd.DataFrame({"line": list("abcabc"), "heat": [5, 1, 4, 2, 9, 3], "fixed": 7})
+    table.assign(y=[1.5, 2.5, 3.5, 4.5, 5.5, 6.5]).to_csv("t.csv", index=False)
+    output = cli("segments", "t.csv", "--minimise", "y", "--where", "y>4")
+    assert output.result["findings"][0].startswith("The lowest y within the limits is 4.5")
+    assert re.findall('data-column="line">(.)<', output.text("report.html")) == list("abc")
+    assert "The same in every row: fixed." in output.printed
 
 
 def test_a_tie_for_the_best_is_named(cli):

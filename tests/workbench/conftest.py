@@ -53,7 +53,7 @@ class Workbench:
             self.page.screenshot(path=Path(folder) / f"{name}.png")
 
     def second_tab(self):
-        return Workbench(self.page.context.new_page(), self.page.url)
+        return Workbench(self.page.context.new_page(), self.page.url.partition("?")[0])
 
     def reload(self):
         self.page.reload()

@@ -57,6 +57,16 @@ def test_only_a_plain_number_is_a_limit(text):
         Bounds("heat", np.arange(3.0)).with_side("low", text)
 
 
+def test_a_limit_takes_the_table_s_decimal_comma():
+    bounds = Bounds("people", np.array([0.5, 9]), mark=",")
+    with pytest.raises(InputError):
+        bounds.with_side("low", "4.007")
+    for typed, shown, said in (("4,007", "4,007", "4.007"), ("2.5", "2,5", "2.5")):
+        limit = bounds.with_side("low", typed)
+        assert (limit.text("low"), limit.where) == (shown, [f"people>={said}"])
+    assert [bounds.with_side("low", tick).text("low") for tick in bounds.ticks] == bounds.ticks
+
+
 def test_the_latest_limits_win_and_their_command_gives_the_same_rows(process, cli, tmp_path):
     exploration = explored("process.csv", ["gain", "wear"], tmp_path)
     for name in ("heat", "hz", "gain", "wear"):
@@ -130,7 +140,6 @@ def test_limits_in_the_browser(process, bench, cli, tmp_path):
     shows(rows := rows & (process.line == "=b"))
 
     bench.reload()
-    bench.tab("Results")
     expect(page.get_by_label("hz at most")).to_have_value("10000043.42")
     shows(rows)
     redrawn_by(lambda: bench.choose("Sort by", "heat"), "--sort heat")

@@ -85,7 +85,9 @@ def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
     predicted = pd.read_csv(bench.download("Export these rows", tmp_path / "predicted.csv"))
     assert predicted[["x", "y"]].to_numpy().tolist() == points[["x", "y"]].to_numpy().tolist()
 
-    page.reload()
+    bench.reload()
+    expect(page.locator(".row-count")).to_have_text("150 predicted rows")
+    bench.tab("Data")
     expect(page.locator(".summary")).to_contain_text("3 missing cells")
 
 

@@ -56,15 +56,15 @@ PHRASES = {
     "A --model from `train` searches between them": (
         "To search between them, train a model with the method Model, and start again"
     ),
-    "--extrapolate asks the model": "“Extrapolate” asks the model",
-    "--extrapolate searches there too": "“Extrapolate” searches there too",
-    "--continuous allows fractions": "“Continuous” allows fractions",
+    "--extrapolate asks the model": "“Extrapolate”, under Train, asks the model",
+    "--extrapolate searches there too": "“Extrapolate”, under Train, searches there too",
+    "--continuous allows fractions": "“Continuous”, under Train, allows fractions",
     # Devices. A board is flashed from a terminal.
     "a port that `neuroplane devices` lists": "a port in the list under “Device”",
     "Run `neuroplane flash BOARD`": "In a terminal, run “neuroplane flash BOARD”",
     "bitstream with `neuroplane flash BOARD`": "bitstream: “neuroplane flash BOARD” in a terminal",
     # Files of results
-    "range, marked in points.csv": "range, marked in the column outside_range",
+    "range, marked in points.csv": "range, marked so in the table",
     "clusters.csv describes ": "The map has ",
 }
 _PHRASE = re.compile("|".join(map(re.escape, sorted(PHRASES, key=len, reverse=True))))

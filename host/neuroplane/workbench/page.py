@@ -14,10 +14,12 @@ from .tabs.results import ResultsTab
 from .tabs.train import TrainTab
 from .widgets import Banner
 
+_TABS = "Data", "Train", "Results", "Predict"
 _STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
 
 
-def build_page(session: Session) -> None:
+def build_page(session: Session, tab: str) -> None:
+    """The address names the tab, so that a reload stays on it."""
     ui.colors(primary=COLOURS[0])
     ui.add_head_html(f"<style>{_STYLE}</style>")
     # The banner is part of the header, which stays in view.
@@ -27,11 +29,13 @@ def build_page(session: Session) -> None:
                 ui.label("Neuroplane").classes("text-lg font-bold")
                 ui.label(version("neuroplane")).classes("version text-xs")
             with ui.tabs().props("no-caps").classes("no-print") as tabs:
-                names = [ui.tab(name) for name in ("Data", "Train", "Results", "Predict")]
+                names = [ui.tab(name) for name in _TABS]
         banner = Banner()
     banner.show(session.notice)
 
-    with ui.tab_panels(tabs, value="Data", animated=False).classes("frame"):
+    with ui.tab_panels(tabs, value=tab if tab in _TABS else "Data", animated=False).classes(
+        "frame"
+    ):
         panels = [ui.tab_panel(name).classes("p-0 gap-3") for name in names]
     with panels[0]:
         DataTab(session, banner, lambda: tabs.set_value("Train"))
@@ -41,3 +45,4 @@ def build_page(session: Session) -> None:
         ResultsTab(session, banner, tabs)
     with panels[3]:
         PredictTab(session, banner)
+    tabs.on_value_change(lambda event: ui.navigate.history.replace(f"/?tab={event.value}"))

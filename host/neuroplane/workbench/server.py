@@ -27,7 +27,7 @@ def serve(port: int, open_browser: bool) -> None:
     port = listener.getsockname()[1]
     # One session for all tabs, so that reloading the page loses nothing.
     session = Session.resumed()
-    ui.page("/")(lambda: build_page(session))
+    ui.page("/")(lambda tab="Data": build_page(session, tab))
     # The table is stored with each change. This is for the forms and the model.
     app.timer(1, session.remember)
     app.on_shutdown(session.runs.close)

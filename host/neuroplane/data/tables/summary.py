@@ -98,6 +98,15 @@ def _gaps(table: "Table") -> Iterator[str]:
             yield f"{count(len(blank), 'row')} without any feature's value, the first on {place}."
 
 
+def _constant(table: "Table") -> Iterator[str]:
+    numbers = [feature.column for feature in table.encoding if feature.kind == NUMBER]
+    if numbers and table.for_model is None:
+        values = table.features[numbers].to_numpy()
+        same = np.fmin.reduce(values) == np.fmax.reduce(values)
+        if same.any():
+            yield f"The same in every row: {listing(np.array(numbers)[same].tolist())}."
+
+
 def _wild(table: "Table") -> Iterator[str]:
     numbers = [table.features[[f.column for f in table.encoding if f.kind == NUMBER]]]
     numeric = pd.concat([*numbers, table.targets.select_dtypes(float)], axis=1)
@@ -132,4 +141,4 @@ def remarks(table: "Table") -> list[str]:
         lines.append(f"Coded as 0 or 1: {listing(coded)}.")
     if asides := [f"{name} ({reason})" for name, reason in table.ignored.items()]:
         lines.append(f"Set aside: {listing(asides)}.")
-    return [*lines, *_merged(table), *_gaps(table), *_wild(table)]
+    return [*lines, *_merged(table), *_gaps(table), *_constant(table), *_wild(table)]

@@ -125,7 +125,7 @@ def _ranked(miner: FactorMiner) -> Iterator[str]:
         leader, *others = (names[member] for member in family.members)
         entries[family.adds].append(leader + f" (with {listing(others, 2)})" * bool(others))
     if entries[True]:
-        yield f"Then come {listing(entries[True])}."
+        yield f"Then come{'s' * (len(entries[True]) == 1)} {listing(entries[True])}."
         if not miner.linear_:
             effects = "; ".join(effect(outcome, response) for response in miner.responses_[1:])
             yield Detail(f"{outcome.title} {effects}.")

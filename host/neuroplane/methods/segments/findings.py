@@ -1,6 +1,6 @@
 """What `segments` found, in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +21,7 @@ from .search import ranked
 
 _WEAK_R2 = 0.5
 _MOST_NAMED = 20
+_AT_AN_END = 1e-4
 
 
 @dataclass(eq=False)
@@ -51,6 +52,18 @@ class Candidates:
         if self.aim.goal:
             return "best", first
         return ("safest", first) if self.aim.ranges else None
+
+    @property
+    def uncoded(self) -> pd.DataFrame:
+        """As `columns`, but with a text factor in one column, by its levels."""
+        factors = [
+            pd.Series(pd.Categorical.from_codes(np.nan_to_num(own, nan=-1).astype(int), f.labels))
+            if f.labels
+            else pd.Series(own)
+            for f, own in zip(self.factors, self.settings.T, strict=True)
+        ]
+        frame = pd.concat(factors, axis=1, keys=[factor.name for factor in self.factors])
+        return pd.concat([frame, self.columns[self.responses]], axis=1)
 
     def setting(self, row: int) -> dict[str, str | float | None]:
         return {
@@ -98,7 +111,9 @@ def _choice(found: Candidates, rows: Table | None) -> Iterator[str]:
             yield f"None is best, because none has a value for {found.aim.goal}."
         return
     (kind, row), aim = found.choice, found.aim
-    setting = listing(list(map(" ".join, found.setting_texts(row))), _MOST_NAMED)
+    values = found.setting_texts(row)
+    others = [(name, text) for name, text in values if kind != "best" or name != aim.goal]
+    setting = listing(list(map(" ".join, others or values)), _MOST_NAMED)
     where = f"at {setting}" if rows is None else f"in {rows.name_of(row)}, at {setting}"
     if kind == "best":
         assert aim.goal is not None
@@ -114,14 +129,20 @@ def _choice(found: Candidates, rows: Table | None) -> Iterator[str]:
     else:
         missed = [limit for limit in aim.limits if not limit.met(found.columns)[row]]
         yield f"The closest, which misses {listing(missed)}, is {where}."
-    if others := [name for name in found.responses if kind != "best" or name != aim.goal]:
-        given = listing([f"{name} {found.text(name, row)}" for name in others])
+    if rest := [name for name in found.responses if kind != "best" or name != aim.goal]:
+        given = listing([f"{name} {found.text(name, row)}" for name in rest])
         yield Detail(f"{'There the model predicts' if rows is None else 'That row has'} {given}.")
 
 
+def _answer(found: Candidates, rows: Table | None, cautions: Iterable[str] = ()) -> list[str]:
+    """An optimum that was asked for comes first."""
+    limits = list(_feasibility(found, "settings of the model" if rows is None else "rows"))
+    choice = [*_choice(found, rows), *cautions]
+    return choice + limits if found.choice and found.choice[0] == "best" else limits + choice
+
+
 def about_rows(found: Candidates, table: Table) -> Iterator[str]:
-    yield from _feasibility(found, "rows")
-    yield from _choice(found, table)
+    yield from _answer(found, table)
     gaps = found.columns[found.aim.columns].isna()
     for name in gaps.columns[gaps.any()]:
         others = [limit for limit in found.aim.limits if limit.column != name]
@@ -153,7 +174,8 @@ def _cautions(found: Candidates, explorer: Explorer, quality: dict[str, Quality]
             learnt = f"{figure(low, high - low)} to {figure(high, high - low)}"
             yield f"The model learnt from a {goal} of {learnt} only, so confirm this with a run."
     setting = found.settings[row]
-    ends = ((setting == space.low) | (setting == space.high)) & space.free & ~space.text
+    gaps = np.minimum(setting - space.low, space.high - setting)
+    ends = (gaps <= _AT_AN_END * (space.high - space.low)) & space.free & ~space.text
     names = [f.name for f, end in zip(found.factors, ends, strict=True) if end]
     if kind == "best" and names:
         yield f"At an end of the file's range, beyond which nothing was tried: {listing(names)}."
@@ -166,9 +188,7 @@ def about_settings(
     for name, each in quality.items():
         if name in found.aim.columns and each.r2 is not None and each.r2 < _WEAK_R2:
             yield f"The model explains under half of {name}, so do not act on what follows."
-    yield from _feasibility(found, "settings of the model")
-    yield from _choice(found, None)
-    yield from _cautions(found, explorer, quality)
+    yield from _answer(found, None, _cautions(found, explorer, quality))
     for name, each in quality.items():
         yield (Detail if found.choice else str)(f"The model of {name}: {each.phrase}.")
     if explorer.share_left_out:

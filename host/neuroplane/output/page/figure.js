@@ -15,7 +15,8 @@ function traces(points, track, frame, width) {
   };
   const byGroup = Map.groupBy(shown, (point) => codes[point]);
   // Among more classes than colours, the one that the view is about has to stand out.
-  const faint = (code) => groups.length > 7 && track.focus !== null && code !== track.focus;
+  const focused = groups.length > 7 && track.focus !== null;
+  const faint = (code) => focused && code !== track.focus;
   const order = [...byGroup.keys()].sort((a, b) => faint(b) - faint(a) || byGroup.get(b).length - byGroup.get(a).length);
   const classes = order.map((code) => {
     const own = byGroup.get(code);
@@ -24,9 +25,10 @@ function traces(points, track, frame, width) {
       text: own.map((point) => brief(points.name(point))),
       hoverinfo: "text",
       marker: {
-        size,
+        size: size + (focused && !faint(code) ? 2 : 0),
         color: groups[code].colour,
-        opacity: faint(code) ? 0.3 : 0.85,
+        line: { color: INK, width: focused && !faint(code) ? 0.8 : 0 },
+        opacity: faint(code) ? 0.22 : 0.85,
         symbol: own.map((point) => groups[code].symbol + (points.heldOut.has(point) ? "-open" : "")),
       },
       selectedpoints: points.selected.size ? [...own.keys()].filter((at) => points.selected.has(own[at])) : null,
@@ -49,10 +51,12 @@ function traces(points, track, frame, width) {
 function layout(points, track, frame, zoom) {
   const { layout: given, cell } = points.data;
   const axis = (index, { limits, ...own } = {}) => {
-    const pad = 0.06 * frame.span[index] || 0.05;
-    const [minallowed, maxallowed] = limits ?? [frame.low[index] - pad, frame.low[index] + frame.span[index] + pad];
+    const ends = [frame.low[index], frame.low[index] + frame.span[index], ...(track.reach ? [-track.reach, track.reach] : [])];
+    const [low, high] = [Math.min(...ends), Math.max(...ends)];
+    const pad = 0.06 * (high - low) || 0.05;
+    const [minallowed, maxallowed] = limits ?? [low - pad, high + pad];
     return {
-      title: { text: plain(track.axes[index]), standoff: 6 },
+      title: { text: plain(track.axes[index]), standoff: 10 },
       autorange: true,
       autorangeoptions: { minallowed, maxallowed },
       uirevision: zoom,

@@ -78,7 +78,7 @@ class NeuroplanePlot extends HTMLElement {
   async draw() {
     const { points, track, frame } = this;
     const graph = this.part("graph");
-    this.part("title").textContent = this.part("track").selectedOptions[0].textContent;
+    this.part("title").textContent = this.part("track").selectedOptions[0].title;
     this.part("caption").textContent = frame.caption;
     this.part("line").hidden = !frame.line;
     this.part("ringed").hidden = !frame.ringedRows;

@@ -16,7 +16,7 @@ from neuroplane.methods.result import Detail, Result
 from neuroplane.output.folder import Folder
 from neuroplane.output.pictures.style import DPI
 from neuroplane.output.plots.packing import SYMBOLS, packed
-from neuroplane.wording import count, isolated
+from neuroplane.wording import abbreviated, count, isolated
 
 _FACTS = ("device", "seed", "cycles", "weights_sha256")
 _PIXELS_AN_INCH = 100
@@ -33,6 +33,7 @@ def _templates() -> Environment:
     )
     templates.globals |= {"packed": packed, "symbols": SYMBOLS, "version": version("neuroplane")}
     templates.globals |= {"origin": origin, "remarks": remarks, "count": count}
+    templates.globals["abbreviated"] = abbreviated
     templates.filters |= {"isolated": isolated, "grouped": "{:,}".format}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates

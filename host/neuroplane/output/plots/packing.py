@@ -93,6 +93,7 @@ def packed(plot: Plot) -> dict[str, Any]:
             {
                 "axes": track.axes,
                 "start": track.start,
+                "reach": track.reach,
                 "focus": groups.index(track.focus) if track.focus in groups else None,
                 "restarts": track.restarts and track.restarts.count,
                 "restart": track.restarts and track.restarts.chosen,

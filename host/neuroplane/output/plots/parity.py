@@ -26,7 +26,7 @@ def parity_plot(
         scored = np.flatnonzero(np.isfinite(points).all(axis=1))
         diagonal = np.repeat([[points[scored].min()], [points[scored].max()]], 2, axis=1)
         frames = still(points, scored[own.worst_rows].tolist(), diagonal)
-        tracks.append(Track(f"{name}: {how}, against actual", ("actual", "predicted"), frames))
+        tracks.append(Track(f"{name}: predicted against actual", ("actual", how), frames))
     return Plot(
         table,
         label_groups(table),

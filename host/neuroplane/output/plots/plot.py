@@ -50,6 +50,8 @@ class Track:
     focus: str | None = None
     """The group that it is about."""
     restarts: Restarts | None = None
+    reach: float = 0
+    """The axes go at least this far from zero, so that a few rows are seen in their setting."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from neuroplane.data.tables import Table
@@ -25,6 +26,7 @@ def projections_plot(projected: dict[str, Floats], table: Table, verdicts: pd.Da
             f"{method.upper()}, " + (f"directions {a + 1} and {b + 1}" if b else "direction 1"),
             (f"direction {a + 1}", f"direction {b + 1}"),
             still(points[:, [a, b]], list(odd)),
+            reach=np.median(np.abs(points)),
         )
         for method, points in projected.items()
         for a, b in list(combinations(range(min(points.shape[1], MOST_DIMS)), 2)) or [(0, 0)]

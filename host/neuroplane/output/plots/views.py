@@ -84,7 +84,7 @@ def new_rows_plot(view: View, table: Table, placed: pd.DataFrame, outside: Indic
     return Plot(
         table,
         label_groups(table),
-        [Track(f"The new rows in the view{about}", _AXES, frames)],
+        [Track(f"The new rows in the view{about}", _AXES, frames, reach=0.9)],
         line_name="the class's curve",
         ring_name="outside the training range",
         leading=view.columns,

@@ -24,6 +24,8 @@ from neuroplane.output.plots.views import new_rows_plot
 from .odd_rows import odd_rows_sections
 from .scores import recall_sections, scores_section
 
+# Fewer rows say more as a list than as a picture.
+_FEWEST_DRAWN = 20
 _FLAGS = {"on_class_side": "on the class's side", "outlier": "odd"}
 _HEADINGS = {"unit_row": "unit row", "unit_col": "unit column", "reason": "why"} | _FLAGS
 
@@ -74,5 +76,7 @@ def report(result: PredictResult) -> Report:
         figure = fit_figure(result.actual, result.predicted, result.scores)
         pictures.insert(0, Section("Against the true values", "fit", figure))
         diagnostics += [scores_section(result.scores, {}), *recall_sections(result.scores)]
-    answer = [_rows(result)] if plot else [pictures.pop(0), _rows(result)]
+    answer = [_rows(result)]
+    if plot is None and len(result.table) >= _FEWEST_DRAWN:
+        answer.insert(0, pictures.pop(0))
     return Report("Predictions for", answer, [*diagnostics, *pictures], plot)

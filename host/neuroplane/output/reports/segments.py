@@ -1,5 +1,7 @@
 """The report of circle segments."""
 
+import numpy as np
+
 from neuroplane.methods.segments.analysis import SegmentsResult
 from neuroplane.output.page.listing import Listing
 from neuroplane.output.page.report import Report, Section
@@ -20,8 +22,9 @@ def _choice(result: SegmentsResult, kind: str, row: int) -> Section:
 def _feasible(result: SegmentsResult) -> Section:
     found = result.found
     # A wide table is cut, so the columns that were judged go first.
-    order = list(dict.fromkeys([*found.aim.columns, *found.responses, *found.columns]))
-    rows = found.columns.loc[found.feasible, order]
+    rows = found.uncoded[found.feasible]
+    judged = rows.columns.isin([*found.aim.columns, *found.responses])
+    rows = rows.iloc[:, np.argsort(~judged, kind="stable")]
     if result.quality:
         return Section("Feasible settings", listing=Listing.of(rows, "feasible.csv"))
     return Section("Feasible rows", listing=Listing.by_row(rows, result.table, "feasible.csv"))

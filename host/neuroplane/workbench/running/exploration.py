@@ -30,7 +30,7 @@ class Exploration:
     ) -> None:
         self._table, self._new_folder = first.table, new_folder
         self.columns, self.responses = list(first.found.columns), first.found.responses
-        self.unlimited = unlimited(first.found)
+        self.unlimited = unlimited(first.found, first.table.columns.decimal or ".")
         self.limits = {name: self.unlimited[name] for name in self.responses}
         """Those that have a control."""
         self.settings: SegmentsSettings = first.settings
@@ -44,7 +44,7 @@ class Exploration:
         for name, limit in earlier.limits.items():
             own = self.unlimited.get(name)
             if isinstance(own, Bounds) and isinstance(limit, Bounds):
-                self.limits[name] = replace(limit, values=own.values)
+                self.limits[name] = replace(own, low=limit.low, high=limit.high)
             elif isinstance(own, Levels) and isinstance(limit, Levels):
                 kept = tuple(level for level in limit.chosen if level in own.levels)
                 self.limits[name] = replace(own, chosen=kept)

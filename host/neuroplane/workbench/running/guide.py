@@ -57,7 +57,7 @@ GUIDES = {
 
 def table_line(title: str, edited: bool, table: Table, method: Method) -> str:
     """With the roles that the method uses."""
-    parts = [count(len(table), "row"), count(len(table.encoding), "feature")]
+    parts = [count(len(table), "row"), count(table.features.shape[1], "feature")]
     targets = list(table.roles.targets) if "targets" in method.roles else []
     if targets:
         parts.append(f"{'targets' if targets[1:] else 'target'} {listing(targets)}")

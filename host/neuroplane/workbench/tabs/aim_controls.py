@@ -25,7 +25,7 @@ class _BoundsField(ui.element, component="bounds.js"):
         self.show(bounds)
 
     def show(self, bounds: Bounds, error: str = "") -> None:
-        crossed = "No value is at least the one and at most the other." * bounds.crossed
+        crossed = "“At least” is above “At most”, so nothing fits." * bounds.crossed
         self.props.update(low=bounds.text("low"), high=bounds.text("high"), error=error or crossed)
 
 
@@ -91,7 +91,8 @@ class AimControls:
             self._exploration.set_limit(bounds.with_side(side, text))
         except InputError:
             kept = f"stays at {bounds.text(side)}" if bounds.text(side) else "is not set"
-            error = f"Write “{text}” as a plain number, such as 1250 or 1.25. The limit {kept}."
+            plain = f"a plain number, such as 1250 or 1{bounds.mark}25"
+            error = f"Write “{text}” as {plain}. The limit {kept}."
             event.sender.show(bounds, isolated(error))
         else:
             self._limits.pop(column, None)

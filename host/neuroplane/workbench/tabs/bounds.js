@@ -47,7 +47,7 @@ export default {
   methods: {
     nearest(text) {
       if (text === "") return null;
-      const distances = this.ticks.map((tick) => Math.abs(tick - text));
+      const distances = this.ticks.map((tick) => Math.abs(tick.replace(",", ".") - text.replace(",", ".")));
       return distances.indexOf(Math.min(...distances));
     },
     // The server's value gives way to one that is being typed or dragged.

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from matplotlib.figure import Figure
 from nicegui import run, ui
 
+from neuroplane.methods.result import numbered
 from neuroplane.methods.segments.analysis import SegmentsResult
 from neuroplane.output.pictures.contours import contour_figure
 from neuroplane.output.pictures.segments import segments_figure
@@ -106,7 +107,10 @@ class SegmentsView:
                 _optimum(answer, *answer.found.choice)
         with self._rows:
             noun = "feasible row" if answer.estimator is None else "feasible setting"
-            rows_table(answer.frames["feasible"], noun, "feasible.csv")
+            rows = numbered(
+                answer.found.uncoded, answer.table if answer.estimator is None else None
+            )
+            rows_table(rows[answer.found.feasible], noun, "feasible.csv")
             command_box(answer.command)
 
     async def _draw(self) -> None:
