@@ -25,6 +25,11 @@ def count(number: int, singular: str, plural: str | None = None) -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
+def column_title(name: object) -> str:
+    """Without a header, a column's name is a number, which a sentence would take for a value."""
+    return f"column {name}" if re.fullmatch(r"\d{1,2}", str(name)) else str(name)
+
+
 def listing(items: Sequence[object], most: int = 8) -> str:
     shown = ", ".join(str(item) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

@@ -1,6 +1,7 @@
 """report.html in Chromium, and users' text in every output."""
 
 import csv
+import re
 from importlib.metadata import version
 from xml.etree import ElementTree
 
@@ -75,6 +76,17 @@ def test_the_plot_keeps_its_zoom_and_classes_marks_strays_and_finds_rows(cli, pa
     expect(page.locator(".title")).to_contain_text("versicolor")
     assert graph.rings == (strays.view_class == "versicolor").sum() > 0
     expect(page.locator(".ringed")).to_contain_text(f"stray ({graph.rings} row")
+
+    page.locator(".track").select_option(index=0)
+    page.get_by_text("Strays", exact=True).click()
+    stray = strays[strays.view_class == "versicolor"].iloc[0]
+    listed = page.locator(
+        "tr", has=page.locator('[data-column="in the view of"]:text("versicolor")')
+    )
+    listed.get_by_role("button").first.click()
+    expect(page.locator(".title")).to_contain_text("versicolor")
+    expect(page.locator(".row-note")).to_contain_text("stray")
+    graph.highlights([int(stray.row)])
 
     whole = graph.ranges
     graph.shows("setosa").uncheck()
@@ -200,6 +212,12 @@ def test_a_regression_shows_intervals_and_the_optimum(cli, page):
     open_report(page, output)
     listed = dict(line.split("\t")[:2] for line in page.locator("tbody tr").all_inner_texts())
     assert [float(listed[name]) for name in table] == pytest.approx([1, 3, 9], abs=0.1)
+
+
+def test_a_column_without_a_name_is_not_taken_for_a_value(cli):
+    example_table("iris").to_csv("bare.csv", index=False, header=False)
+    printed = cli("factors", "bare.csv", "--label", 5, "--class", "setosa", "--epochs", 2).printed
+    assert re.search(r"column [34] matters most", printed)
 
 
 def test_an_arabic_name_leaves_its_sentence_in_order(cli, page):

@@ -170,7 +170,8 @@ def test_opening_predicting_and_restarting_lose_nothing(serving, visit, page, cl
         bench.tab("Data")
         bench.edit(0, 0, "5.000")
         expect(changes).to_have_text("Changed: 2 edited cells.")
-        page.goto("about:blank")
+    expect(page.locator(".q-layout")).to_have_attribute("inert", "")
+    page.goto("about:blank")
 
     with serving() as address:
         bench = visit(address)

@@ -45,7 +45,7 @@ def test_boxes_hidden_classes_restarts_and_units(bench, tmp_path):
 
     other = (int(page.locator(".restart").input_value()) + 1) % 4
     page.locator(".restart").fill(str(other))
-    expect(page.locator(".caption")).to_contain_text(f"restart {other}:")
+    expect(page.locator(".caption")).to_contain_text(f"restart {other} (not the view")
     assert graph.highlighted == wanted
     bench.press("Clear")
     expect(page.locator(".row-count")).to_have_count(0)

@@ -82,7 +82,7 @@ def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
     bench.upload("Predict a table", tmp_path / "saved.csv")
     expect(page.locator(".row-count")).to_have_text("150 predicted rows")
     bench.shot("predict")
-    predicted = pd.read_csv(bench.download("Export these rows", tmp_path / "predicted.csv"))
+    predicted = pd.read_csv(bench.download("Export all predictions", tmp_path / "predicted.csv"))
     assert predicted[["x", "y"]].to_numpy().tolist() == points[["x", "y"]].to_numpy().tolist()
 
     bench.reload()

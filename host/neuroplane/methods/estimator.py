@@ -20,7 +20,7 @@ from neuroplane.data.spectra import looks_like_spectra, normalised_spectra
 from neuroplane.devices import Device, using
 from neuroplane.errors import InputError
 from neuroplane.options import check, options_of
-from neuroplane.wording import count, figure, listing
+from neuroplane.wording import column_title, count, figure, listing
 from neuroplane_reference.formats import Floats
 
 from .training import Trainer
@@ -94,6 +94,7 @@ class Estimator(BaseEstimator, _Running):
 
     def describe_predictions(self, predicted: pd.DataFrame) -> str:
         """A sentence about what `predict_frame` gave."""
+        predicted = predicted.rename(columns=column_title)
         if len(predicted) == 1:
             cells = predicted.iloc[0].items()
             values = [f"{n} {figure(v) if isinstance(v, float) else f'“{v}”'}" for n, v in cells]

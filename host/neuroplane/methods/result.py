@@ -52,9 +52,10 @@ class Result:
     def __post_init__(self) -> None:
         self.notes = [*getattr(self.estimator, "notes_", []), *self._clipping()]
         if getattr(self.estimator, "normalisation_", None) == "spectra":
+            advice = " If its height matters, train with --normalise columns."
             self.notes.append(
-                "Each row was normalised as a spectrum, to a mean of 0 and a deviation of 1. "
-                "If its height matters, train with --normalise columns."
+                "Each row was normalised as a spectrum, to a mean of 0 and a deviation of 1."
+                + advice * hasattr(self.settings, "normalise")
             )
         self.findings = self.findings + self.notes
 

@@ -16,6 +16,11 @@ from .widgets import Banner
 
 _TABS = "Data", "Train", "Results", "Predict"
 _STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
+# Whatever is typed while the server is away would be lost.
+_FROZEN_WHILE_DISCONNECTED = """
+for (const name of ["connect", "disconnect"])
+  socket.on(name, () => (document.querySelector(".q-layout").inert = name === "disconnect"));
+"""
 
 
 def build_page(session: Session, tab: str) -> None:
@@ -32,6 +37,7 @@ def build_page(session: Session, tab: str) -> None:
                 names = [ui.tab(name) for name in _TABS]
         banner = Banner()
     banner.show(session.notice)
+    ui.run_javascript(_FROZEN_WHILE_DISCONNECTED)
 
     with ui.tab_panels(tabs, value=tab if tab in _TABS else "Data", animated=False).classes(
         "frame"

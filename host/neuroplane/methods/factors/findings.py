@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from neuroplane.methods.result import Detail
-from neuroplane.wording import figure, listing
+from neuroplane.wording import column_title, figure, listing
 
 from .estimator import FactorMiner
 from .evidence import detectable_share
@@ -46,7 +46,9 @@ def _level(outcome: Outcome, response: Response) -> tuple[str, str]:
             count > _FEW_CASES
         )
     factor = response.factor
-    where = f"is {_extreme(outcome, highest)} where {factor.name} is {factor.text(level)}"
+    where = (
+        f"is {_extreme(outcome, highest)} where {column_title(factor.name)} is {factor.text(level)}"
+    )
     figures = f"{own}, against {_amount(outcome, others)} elsewhere"
     if (mean > others) != highest:
         return f"{where}, other things being equal", f"the other factors hide that, with {figures}"
@@ -83,15 +85,18 @@ def effect(outcome: Outcome, response: Response) -> str:
     if response.shape in ("peak", "valley"):
         peak = response.shape == "peak"
         where = factor.text(response.best if peak else response.worst)
-        return f"is {_extreme(outcome, peak)} where {factor.name} is about {where}"
+        return f"is {_extreme(outcome, peak)} where {column_title(factor.name)} is about {where}"
     if response.shape == "none":
-        return f"changes with {factor.name} only in company with other factors"
-    return f"{response.shape} with {factor.name}"
+        return f"changes with {column_title(factor.name)} only in company with other factors"
+    return f"{response.shape} with {column_title(factor.name)}"
 
 
 def _first(miner: FactorMiner) -> Iterator[str]:
     outcome, response = miner.outcome_, miner.responses_[0]
-    factor, opening = response.factor, f"{miner.factor_} matters most to {outcome.title}, which"
+    factor, opening = (
+        response.factor,
+        f"{column_title(miner.factor_)} matters most to {outcome.title}, which",
+    )
     if miner.linear_ and response.shape != "levels" and isinstance(miner.best_value_, float):
         yield f"{opening} is {_extreme(outcome, True)} at about {factor.text(miner.best_value_)}."
     elif response.shape == "levels":
@@ -108,12 +113,12 @@ def _first(miner: FactorMiner) -> Iterator[str]:
             yield f"It may turn at about {factor.text(response.best)}, but few rows lie beyond."
     # Any two causes of a class act together on its probability, which is no news.
     if miner.partners_ and (response.shape == "none" or not outcome.binary):
-        yield f"Its effect depends on {listing(miner.partners_)}."
+        yield f"Its effect depends on {listing([*map(column_title, miner.partners_)])}."
 
 
 def _ranked(miner: FactorMiner) -> Iterator[str]:
     yield from _first(miner)
-    outcome, names = miner.outcome_, [factor.name for factor in miner.factors_]
+    outcome, names = miner.outcome_, [column_title(factor.name) for factor in miner.factors_]
     (_, *mates), later = miner.families_[0].members, miner.families_[1:]
     if mates:
         yield (
@@ -153,7 +158,8 @@ def _unranked(miner: FactorMiner) -> Iterator[str]:
             f"{_percent(max(share, 0.001))} of its variance would most likely have been found."
         )
     if (p_value := miner.importances_["p_value"][miner.factor_]) < _WORTH_A_MENTION:
-        yield f"{miner.factor_} comes nearest (p = {p_value:.1g}); more rows would settle it."
+        nearest = column_title(miner.factor_)
+        yield f"{nearest} comes nearest (p = {p_value:.1g}); more rows would settle it."
 
 
 def findings(miner: FactorMiner) -> Iterator[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from neuroplane.data.tables import Table
 from neuroplane.methods.outliers.reasons import told_apart
-from neuroplane.wording import count, listing
+from neuroplane.wording import column_title, count, listing
 from neuroplane_reference.formats import Floats, Indices
 
 _MOST_COLUMNS, _MOST_CLASSES = 3, 5
@@ -61,7 +61,7 @@ def profiles(
                 side = "high" if inside[column] > outside[column] else "low"
                 means = " against ".join(told_apart(inside[column], outside[column]))
                 columns.append(names[column])
-                parts.append(f"{side} {'near ' * spectra}{names[column]} ({means})")
+                parts.append(f"{side} {'near ' * spectra}{column_title(names[column])} ({means})")
         labels = [] if table.labels is None else table.labels[clusters == cluster]
         classes = {str(name): int(n) for name, n in pd.Series(labels).value_counts().items()}
         apart = ", ".join(parts) or "near the other rows' mean in every column"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from neuroplane.methods.result import Detail
-from neuroplane.wording import abbreviated, count, figure, listing
+from neuroplane.wording import abbreviated, column_title, count, figure, listing
 
 from .estimators import NetworkModel
 from .scores import ClassScores, Scores
@@ -41,19 +41,19 @@ def verdicts(
         yield f"Out of fold: {headlines(scores)}."
     for name, own in scores.items():
         compared = [(model, value) for model, value in baselines[name].items() if value is not None]
-        sentence = f"{name}: {scored(own)}."
+        sentence = f"{column_title(name)}: {scored(own)}."
         if (headline := own.headline) and compared:
             others = ", ".join(f"{model} {headline.written(value)}" for model, value in compared)
             sentence += f" For comparison: {others}."
         yield Detail(sentence) if several else sentence
-        yield from _remarks(name, own, name_row)
+        yield from _remarks(column_title(name), own, name_row)
 
 
 def headlines(scores: dict[str, Scores]) -> str:
     said = [
-        f"{score.measure} {score.written(score.value)} for {name}"
+        f"{score.measure} {score.written(score.value)} for {column_title(name)}"
         if (score := own.headline)
-        else f"no score for {name}"
+        else f"no score for {column_title(name)}"
         for name, own in scores.items()
     ]
     return listing(said, _MOST_CLASSES)

@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 
 from neuroplane.data.tables import Table
 from neuroplane.methods.result import numbered
-from neuroplane.wording import count, listing
+from neuroplane.wording import column_title, count, listing
 from neuroplane_reference.formats import Floats
 
 from .limits import FEWEST_ROWS
@@ -38,12 +38,14 @@ def cell_reasons(
     for values, usual, shares in zip(known, expected, blame, strict=True):
         worst = np.argsort(-shares, kind="stable")[:_MOST_COLUMNS]
         parts = [
-            "{} is {} (expected {})".format(names[at], *told_apart(values[at], usual[at]))
+            "{} is {} (expected {})".format(
+                column_title(names[at]), *told_apart(values[at], usual[at])
+            )
             for at in worst[shares[worst] >= 0.4 * shares[worst[0]]]
             if not np.isnan(values[at])
         ]
         # A gap is filled with its column's median, which may be all that is odd.
-        if gaps := [names[at] for at in np.flatnonzero(np.isnan(values)).tolist()]:
+        if gaps := [column_title(names[at]) for at in np.flatnonzero(np.isnan(values)).tolist()]:
             parts.append(f"{listing(gaps, _MOST_COLUMNS)} {'are' if gaps[1:] else 'is'} missing")
         reasons.append("; ".join(parts))
     return reasons

@@ -13,7 +13,7 @@ from neuroplane.methods.models.estimators import NetworkModel
 from neuroplane.methods.models.findings import headlines, recalls, scored
 from neuroplane.methods.models.scores import ClassScores, Scores, by_key, score
 from neuroplane.methods.result import Detail, Result, numbered
-from neuroplane.wording import count
+from neuroplane.wording import column_title, count
 from neuroplane_reference.formats import Floats
 
 from .settings import PredictSettings
@@ -78,7 +78,7 @@ def run(table: Table, settings: PredictSettings, device: Device) -> PredictResul
         rows = count(actual[name].count(), "true value")
         trained = model.scores_.get(name)
         before = f" In training it had {trained}." if trained else ""
-        sentence = f"{name}, against the file's {rows}: {scored(own)}.{before}"
+        sentence = f"{column_title(name)}, against the file's {rows}: {scored(own)}.{before}"
         findings.append(Detail(sentence) if several else sentence)
         if isinstance(own, ClassScores):
             findings.append(recalls(own))

@@ -14,7 +14,7 @@ from neuroplane.methods.progress import part
 from neuroplane.methods.result import Result, numbered
 from neuroplane.methods.storage import Model
 from neuroplane.methods.training import Trainer
-from neuroplane.wording import count, listing
+from neuroplane.wording import column_title, count, listing
 from neuroplane_reference.formats import Floats
 
 from .estimator import Projection
@@ -61,7 +61,7 @@ def run(table: Table, settings: ProjectSettings, device: Device) -> ProjectionRe
         f"{model.method.upper()} found {count(points.shape[1], 'direction')}, with "
         f"{kept[model.method]:.0%} of the variance of the "
         f"{'normalised spectra' if model.spectra_ else 'standardised columns'}. The first follows "
-        f"{listing(leading[:3])} most.",
+        f"{listing([*map(column_title, leading[:3])])} most.",
         *neighbour_findings(neighbours),
         odd_rows_finding(verdicts, table),
     ]

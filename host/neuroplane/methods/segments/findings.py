@@ -10,7 +10,7 @@ import pandas as pd
 from neuroplane.data.factors import Factor
 from neuroplane.data.tables import Table
 from neuroplane.methods.result import Detail
-from neuroplane.wording import count, figure, listing
+from neuroplane.wording import column_title, count, figure, listing
 from neuroplane_reference.formats import Floats
 
 from .aim import Aim
@@ -113,7 +113,9 @@ def _choice(found: Candidates, rows: Table | None) -> Iterator[str]:
     (kind, row), aim = found.choice, found.aim
     values = found.setting_texts(row)
     others = [(name, text) for name, text in values if kind != "best" or name != aim.goal]
-    setting = listing(list(map(" ".join, others or values)), _MOST_NAMED)
+    setting = listing(
+        [f"{column_title(name)} {text}" for name, text in others or values], _MOST_NAMED
+    )
     where = f"at {setting}" if rows is None else f"in {rows.name_of(row)}, at {setting}"
     if kind == "best":
         assert aim.goal is not None

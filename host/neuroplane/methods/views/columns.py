@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from neuroplane.wording import column_title
 from neuroplane_reference.formats import Floats, Words, to_float
 
 from .encoder import Encoder
@@ -31,7 +32,7 @@ class ColumnShare:
     """`high` or `low` if the class's median lies beyond the middle half of the rest, or empty."""
 
     def described(self, name: str) -> str:
-        return f"{name} ({self.level})" if self.level else name
+        return column_title(name) + f" ({self.level})" * bool(self.level)
 
     def __str__(self) -> str:
         return self.described(self.name)

@@ -42,7 +42,7 @@ class Listing:
     rows: Sequence[Sequence[str]]
     omitted: str = ""
     links: Sequence[str] = ()
-    """For each row, what its first cell shows in the plot, such as `track 2` or `row 59`."""
+    """For each row, what its first cell shows in the plot, such as `track=2` or `row=59`."""
 
     @classmethod
     def of(cls, rows: Any, file: str = "result.json", links: Sequence[str] = ()) -> "Listing":
@@ -65,7 +65,7 @@ class Listing:
             listing,
             columns=("row", *listing.columns),
             rows=[(table.name_of(row), *own) for row, own in zip(rows, listing.rows, strict=True)],
-            links=[f"row {row}" for row in rows],
+            links=[f"row={row}" for row in rows],
         )
 
     @property

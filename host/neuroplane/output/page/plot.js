@@ -147,9 +147,9 @@ class NeuroplanePlot extends HTMLElement {
     const found = text.trim() ? this.points.find(text) : [];
     this.reveal(found);
     this.part("find").value = text;
-    if (text.trim() && !found.length) {
-      const among = rows.length < total ? ` among the ${counted(rows.length)} that this page holds` : "";
-      this.part("count").textContent = `No row matches “${isolated(text)}”${among}.`;
+    if (text.trim() && !found.length) this.part("count").textContent = `No row matches “${isolated(text)}”.`;
+    if (text.trim() && rows.length < total) {
+      this.part("count").textContent += ` Only ${grouped(rows.length)} of the ${counted(total)} were searched.`;
     }
   }
 
@@ -188,7 +188,7 @@ class NeuroplanePlot extends HTMLElement {
     const { columns, cells, otherColumns, drawn } = this.points.data;
     this.part("row-name").textContent = this.points.name(point);
     this.part("row-note").textContent = this.points.note(point, this.frame);
-    const values = point < drawn ? columns.map((name, at) => [isolated(name), cells[at][point] || "missing"]) : [["Its values are not in this page."]];
+    const values = point < drawn ? columns.map((name, at) => [isolated(name), cells[at][point] || "missing"]) : [["It is outside the sample, so the plot lacks its values."]];
     fill(this.part("row-values"), [...values, otherColumns && point < drawn ? [`and ${grouped(otherColumns)} more columns`] : []]);
   }
 
@@ -201,13 +201,13 @@ class NeuroplanePlot extends HTMLElement {
     listing.lastChild.textContent = rows.length < chosen.length ? `The first ${rows.length} of ${counted(chosen.length)}.` : "";
   }
 
-  // A table's link: `track 2` or `row 59`.
+  // A table's link, such as `track=2`, `row=59` or both.
   show(link) {
-    const [kind, number] = link.split(" ");
-    if (kind === "track") this.turnTo(+number);
-    else {
-      const point = this.points.data.rows.indexOf(+number);
-      if (point < 0) this.find(`row ${+number + 1}`);
+    const { track, row } = Object.fromEntries(new URLSearchParams(link));
+    if (track < this.points.data.tracks.length) this.turnTo(+track);
+    if (row) {
+      const point = this.points.data.rows.indexOf(+row);
+      if (point < 0) this.find(`row ${+row + 1}`);
       else this.reveal([point]);
     }
     this.scrollIntoView({ block: "nearest" });

@@ -26,7 +26,8 @@ def _outline(view: View) -> Floats | None:
 
 def _frames(model: BottleneckView, chosen: View, restart: int) -> list[Frame]:
     def frame(view: View) -> Frame:
-        caption = f"Epoch {view.epoch:,}, restart {view.restart}{' (chosen)' * (view is chosen)}"
+        caption = f"Epoch {view.epoch:,}, restart {view.restart}"
+        caption += " (chosen)" if view is chosen else " (not the view that was chosen)"
         if view.strays is not None:
             caption += f": {view.readability} in training"
         return Frame(

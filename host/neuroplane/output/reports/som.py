@@ -16,6 +16,7 @@ from .odd_rows import odd_rows_sections
 
 def _clusters_section(result: MapResult) -> Section:
     clusters = result.frames["clusters"].rename(columns={"sets_it_apart": "sets it apart"})
+    clusters["rows"] = clusters["rows"].map("{:,}".format)
     return Section(
         "Clusters",
         text="In brackets, a column's mean in the cluster against its mean in the other rows.",

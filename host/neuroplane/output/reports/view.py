@@ -1,5 +1,7 @@
 """The report of a bottleneck view."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -33,7 +35,7 @@ def _verdicts(model: BottleneckView) -> Section:
     text = "A stray lies on the wrong side of the class's curve."
     if model.held_out_.any():
         text += " Held-out rows had no part in training or in choosing a view."
-    links = [f"track {index}" for index in range(MOST_TRACKS)]
+    links = [f"track={index}" for index in range(MOST_TRACKS)]
     return Section("Verdicts", text=text, listing=Listing.of(rows, links=links))
 
 
@@ -67,7 +69,13 @@ def _strays(result: Result) -> Section:
         }
     ).set_axis(strays["row"] - 1)
     text = "The rows on the wrong side of each class's curve." if len(said) else "There are none."
-    return Section("Strays", text=text, listing=Listing.by_row(said, result.table, "strays.csv"))
+    listing, views = Listing.by_row(said, result.table, "strays.csv"), result.estimator.views_
+    tracks = {view.class_name: views.index(view) for view in result.estimator.class_views()}
+    links = [
+        f"track={tracks[name]}&{link}"
+        for name, link in zip(strays["view_class"], listing.links, strict=False)
+    ]
+    return Section("Strays", text=text, listing=replace(listing, links=links))
 
 
 def _columns(views: list[View]) -> Section:

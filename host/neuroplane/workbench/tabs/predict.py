@@ -79,7 +79,12 @@ class PredictTab:
             sentences(made.summary)
         with self._body:
             with ui.row().classes("toolbar"):
-                rows_export(made.result.frames["points"], "predicted row", "predictions.csv")
+                rows_export(
+                    made.result.frames["points"],
+                    "predicted row",
+                    "points.csv",
+                    "Export all predictions",
+                )
                 report = made.folder.path / "report.html"
                 button("Download the report", lambda: ui.download.file(report))
             show_answer(made.result, made.folder)

@@ -11,19 +11,19 @@ from neuroplane.workbench.widgets import button
 _LISTED_ROWS, _LISTED_COLUMNS = 500, 40
 
 
-def rows_export(rows: pd.DataFrame, noun: str, file_name: str) -> None:
+def rows_export(rows: pd.DataFrame, noun: str, file_name: str, label: str) -> None:
     async def export() -> None:
         ui.download.content(await run.io_bound(csv_text, rows) or "", file_name)
 
     with ui.row().classes("items-center"):
         ui.label(count(len(rows), noun)).classes("font-medium row-count")
         if len(rows):
-            button("Export these rows", export).classes("no-print")
+            button(label, export).classes("no-print")
 
 
 def rows_table(rows: pd.DataFrame, noun: str, file_name: str) -> None:
     """Lists the first rows, and offers them all for download."""
-    rows_export(rows, noun, file_name)
+    rows_export(rows, noun, file_name, "Export these rows")
     if not len(rows):
         return
     shown = rows.iloc[:_LISTED_ROWS, :_LISTED_COLUMNS]

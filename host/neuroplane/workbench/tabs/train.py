@@ -85,11 +85,16 @@ class TrainTab:
         return self._tabs.value == "Train"
 
     def _models(self) -> list[SavedModel]:
-        """The one that predicts, and then those of earlier runs from the newest."""
+        """The one that predicts, and then those of earlier runs from the newest.
+
+        Factors makes its network to rank by, so that comes after any that was made to predict.
+        """
         session = self._session
         models = [SavedModel(session.model, session.model_title)] if session.model else []
         earlier = (each.model for each in self._runs.finished[::-1] if each.model)
-        return models + [model for model in earlier if model.path != session.model]
+        models += [model for model in earlier if model.path != session.model]
+        ranking = {f.model for f in self._runs.finished if f.order.method.command == "factors"}
+        return sorted(models, key=ranking.__contains__)
 
     def _state(self) -> str:
         """It changes with the table, and with the models on offer."""
