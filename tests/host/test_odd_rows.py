@@ -73,7 +73,7 @@ def test_one_wild_cell_among_many_columns_is_odd():
     values = np.random.default_rng(0).normal(size=(61, 400))
     values[60, 17] = 500
     verdicts = SelfOrganizingMap(epochs=10, clusters=1).fit(values[:60]).outliers(values[60:])
-    assert verdicts["reason"][0].startswith("18 is 500 ")
+    assert verdicts["reason"][0].startswith("column 18 is 500 ")
 
 
 def test_som_and_predict_name_the_same_rows_and_say_why(cli):

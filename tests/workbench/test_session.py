@@ -276,7 +276,7 @@ def test_predictions_say_what_was_filled_and_outlast_a_failure(cli, session):
     rows.to_csv("new.csv", index=False)
     said = [
         "Empty, and so filled in every row: petal width (cm).",
-        "Filled: sepal length (cm) (lines 3, 5).",
+        "Filled: sepal length (cm) (rows 2, 4).",
     ]
     assert "\n".join(said) in cli("predict", model, "new.csv").printed
 

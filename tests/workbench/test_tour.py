@@ -91,7 +91,7 @@ def test_from_an_upload_to_predictions(verilator, bench, cli, tmp_path):
     expect(page.locator(".summary")).to_contain_text("3 missing cells")
 
 
-def test_every_other_method(bench, cli):
+def test_every_other_method(bench, cli, tmp_path):
     page = bench.page
     bench.press("Generate 3-sigma data")
     expect(page.locator(".summary")).to_contain_text("1,000 rows")
@@ -111,6 +111,8 @@ def test_every_other_method(bench, cli):
         bench.train(epochs=20)
         expect(page.locator(".findings")).to_contain_text(finding)
         bench.shot(method.lower())
+    tested = bench.download("Download the tested predictions", tmp_path / "tested.csv")
+    assert "fold" in pd.read_csv(tested)
 
     bench.tab("Data")
     bench.example("disk-drive")

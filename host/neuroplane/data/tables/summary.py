@@ -67,9 +67,8 @@ def _filled(table: "Table", missing: np.ndarray) -> Iterator[str]:
     places = []
     for column in np.flatnonzero(missing.any(axis=0) & ~empty).tolist():
         rows = np.flatnonzero(missing[:, column])
-        body = table.columns.layout.body
-        lines = listing(body.lines[rows].tolist(), 5)
-        places.append(f"{names[column]} ({body.line_word}{'s' * (len(rows) > 1)} {lines})")
+        numbers = listing((rows + 1).tolist(), 5)
+        places.append(f"{names[column]} (row{'s' * (len(rows) > 1)} {numbers})")
     if places:
         yield f"Filled: {listing(places)}."
 

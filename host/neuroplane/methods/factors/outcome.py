@@ -10,6 +10,7 @@ from neuroplane.data.classes import Classes
 from neuroplane.data.sentinels import without_sentinels
 from neuroplane.errors import InputError
 from neuroplane.methods.models.outputs import Output
+from neuroplane.wording import column_title
 from neuroplane_reference.formats import Floats, Indices
 
 FEWEST_CASES, FEWEST_ROWS = 10, 8
@@ -65,7 +66,7 @@ class Outcome:
 
     @property
     def title(self) -> str:
-        return f"“{self.wanted}”" if self.binary else self.name
+        return f"“{self.wanted}”" if self.binary else column_title(self.name)
 
     @property
     def targets(self) -> pd.Series:

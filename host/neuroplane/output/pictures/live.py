@@ -136,7 +136,7 @@ class LivePictures:
             self._shown = subsample(_ROWS, np.arange(len(job.rows)))
         drawn, epoch = _draw(ax, progress, self._shown), progress.step / len(job.rows)
         restart = f", restart {progress.restart}" * (not isinstance(job, MapJob))
-        ax.set_title(f"{progress.title}{restart}, epoch {epoch:,.1f}")
+        ax.set_title(f"{progress.title}{restart}, epoch {epoch:,.1f}".removesuffix(".0"))
         figures = {"live": figure} | ({"key": drawn.key()} if is_new else {})
         # A checkpoint's restarts are shown in turn, and the curve keeps to the first.
         if progress.restart == 0 or not self._errors:

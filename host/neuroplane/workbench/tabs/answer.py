@@ -7,7 +7,7 @@ import pandas as pd
 from fastapi.responses import Response
 from nicegui import app, run, ui
 
-from neuroplane.methods.result import Result
+from neuroplane.methods.result import Result, numbered
 from neuroplane.output.folder import Folder
 from neuroplane.output.page.rendering import plot_script, render, style_sheet
 from neuroplane.output.plots.packing import packed_frames
@@ -45,7 +45,7 @@ def _follow(plot: Plot, opening: ui.html) -> None:
             return
         columns = plot.table.columns
         cells = pd.DataFrame(columns.layout.body.cells[rows].astype(object), columns=columns.names)
-        cells.insert(0, "row", rows + 1, allow_duplicates=True)
+        cells = numbered(cells, None).assign(row=rows + 1)
         with listing:
             rows_table(cells, "selected row", "selected.csv")
             if (undrawn := len(rows) - len(event.args["highlighted"])) > 0:

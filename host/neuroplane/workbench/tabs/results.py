@@ -20,6 +20,7 @@ _BUTTONS = {
     "report.html": "Download the report",
     "model.npz": "Save the model",
     "points.csv": "Download points.csv",
+    "predictions.csv": "Download the tested predictions",
 }
 
 
@@ -120,8 +121,10 @@ class ResultsTab:
             return partial(self._banner.guarding(self._download), finished, name)
 
         names = {path.name for path in finished.path.glob("[!.]*")}
+        # A model's points.csv is of rows that it has learnt, and is not what the page draws.
+        offered = names - {"points.csv"} if "predictions.csv" in names else names
         for name, label in _BUTTONS.items():
-            if name in names:
+            if name in offered:
                 button(label, fetch(name), main=name == "report.html")
         if finished.exploration is not None:
             names |= {"contour.png", "contour.svg"}
