@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from sklearn.datasets import make_moons
 
 from neuroplane.data.examples import example_table
 from plotting import Graph
@@ -75,7 +76,7 @@ def test_the_plot_keeps_its_zoom_and_classes_marks_strays_and_finds_rows(cli, pa
     page.locator(".answer").get_by_role("button", name="versicolor").click()
     expect(page.locator(".title")).to_contain_text("versicolor")
     assert graph.rings == (strays.view_class == "versicolor").sum() > 0
-    expect(page.locator(".ringed")).to_contain_text(f"stray ({graph.rings} row")
+    expect(page.locator(".ringed")).to_contain_text(re.compile(rf"stray.* \({graph.rings} row"))
 
     page.locator(".track").select_option(index=0)
     page.get_by_text("Strays", exact=True).click()
@@ -183,6 +184,20 @@ def test_a_prediction_lists_its_rows_and_says_where_the_list_stops(cli, page):
     open_report(page, cli("predict", model, "one.csv"))
     expect(page.locator(".finding").first).to_have_text("Predicted for 1 row: class “setosa”.")
     assert (rows.count(), page.locator("img:visible").count()) == (1, 0)
+
+    new[:3].assign(**{"class": ["setosa", "rose", "rose"]}).to_csv("other.csv", index=False)
+    assert "never learnt “rose”, so 2 rows count as" in cli("predict", model, "other.csv").printed
+
+
+def test_rows_that_the_curve_bends_round_are_not_counted_as_on_its_wrong_side(cli, page):
+    rows, sides = make_moons(200, noise=0.05, random_state=0)
+    pd.DataFrame({"a": rows[:, 0], "b": rows[:, 1], "class": sides}).to_csv("m.csv", index=False)
+    output = cli("view", "m.csv", "--epochs", 0, "--restarts", 1, "--holdout", 0, "--class", 0)
+    (view,) = output.result["views"]
+    assert view["inflections"] and view["strays"]
+    open_report(page, output)
+    expect(page.locator('[data-column="strays"]')).to_have_text("0")
+    expect(page.locator('[data-column="bent round"]')).to_have_text(str(view["strays"]))
 
 
 def test_one_new_row_is_drawn_beside_the_curve(cli, page):

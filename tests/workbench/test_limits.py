@@ -160,7 +160,13 @@ def test_limits_in_the_browser(process, bench, cli, tmp_path):
     expect(second.page.get_by_label("gain at least")).to_have_value("85")
     expect(second.page.locator(".row-count")).to_have_text(f"{rows.sum()} feasible rows")
     second.page.close()
-    exported = pd.read_csv(bench.download("Export these rows", tmp_path / "rows.csv"))
+    least = process.gain[rows].nsmallest(2).iloc[1]
+    page.get_by_label("gain at least").fill(str(least))
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export these rows").click(delay=300)
+    exported = pd.read_csv(download.value.path())
+    assert set(exported.line.str.lstrip("'")) <= set(process.line)
+    shows(rows := rows & (process.gain >= least))
     again = cli(*shlex.split(page.locator(".command").text_content())[1:]).result
     assert exported.row.tolist() == again["feasible_rows"] == process.index[rows].tolist()
     bench.fits_a_telephone()

@@ -101,6 +101,7 @@ def test_the_table_that_data_summarises_trains_for_every_case(data, session, mon
         expected = asked.features.drop([0, 5]).reset_index(drop=True)
         expected.loc[0, name] = -17
         pd.testing.assert_frame_equal(edited.features[list(expected)], expected)
+        assert "Differs from the file by 1 edited cell, 2 deleted rows." in edited.summary()
         assert Path(edited.columns.source).suffix == file.suffix
 
 

@@ -101,11 +101,10 @@ def show(image: Any, source: str) -> None:
 
 
 def copy_button(command: str) -> None:
-    button("Copy command", lambda: ui.clipboard.write(command)).classes("no-print")
+    button("Copy command", lambda: ui.clipboard.write(command))
 
 
 def command_box(command: str) -> None:
     with ui.element("details").classes("w-full"):
         ui.html("How this was made", tag="summary", sanitize=False).classes("list-item py-2")
         ui.label(command).classes("command font-mono text-xs bg-gray-100 p-2 rounded")
-    copy_button(command)

@@ -70,7 +70,7 @@ def run(table: Table, settings: PredictSettings, device: Device) -> PredictResul
     outside = model.outside_range(features)
     findings = [model.describe_predictions(predicted)]
 
-    actual, unreadable = true_values(model, table)
+    actual, cautions = true_values(model, table)
     scores = _scored(table, predicted, actual)
     if several := len(scores) > 1:
         findings.append(f"Against the file's true values: {headlines(scores)}.")
@@ -84,7 +84,7 @@ def run(table: Table, settings: PredictSettings, device: Device) -> PredictResul
             findings.append(recalls(own))
     if scores:
         findings.append("If the model learnt from any of these rows, they flatter it.")
-    findings += unreadable
+    findings += cautions
     if outside.any():
         findings.append(
             f"{count(int(outside.sum()), 'row')} outside the training range, marked in points.csv."

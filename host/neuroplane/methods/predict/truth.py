@@ -13,6 +13,7 @@ from neuroplane.data.tables.column import Column
 from neuroplane.data.tables.roles import target
 from neuroplane.data.tables.spellings import Categories
 from neuroplane.errors import InputError
+from neuroplane.wording import count, listing
 
 
 def _labels(column: Column, classes: np.ndarray) -> np.ndarray:
@@ -23,21 +24,27 @@ def _labels(column: Column, classes: np.ndarray) -> np.ndarray:
 
 
 def true_values(model: Any, table: Table) -> tuple[pd.DataFrame, list[str]]:
-    """And why any such column could not be used. That is no reason to withhold predictions."""
+    """And what is amiss with any such column. That is no reason to withhold predictions."""
     spare = {loosely(name): name for name in (*table.ignored, table.label) if name}
     classes = {output.name: output.classes for output in getattr(model, "outputs_", [])}
     mark = next(filter(None, (feature.decimal for feature in table.encoding)), None)
-    actual, unreadable = {}, []
+    actual, cautions = {}, []
     for name in getattr(model, "targets_", []):
         if loosely(name) not in spare:
             continue
         column = table.columns[spare[loosely(name)]]
         if classes.get(name) is not None:
             actual[name] = _labels(column, classes[name])
+            labels = pd.Series(actual[name]).dropna()
+            if len(unknown := labels[~labels.isin(list(map(str, classes[name])))]):
+                cautions.append(
+                    f"The model never learnt {listing([f'“{n}”' for n in unknown.unique()])}, so "
+                    f"{count(len(unknown), 'row counts', 'rows count')} as missed."
+                )
             continue
         try:
             numbers = target(replace(column, decimal=mark or column.decimal), "regression")
             actual[name] = without_sentinels(numbers[:, None])[:, 0]
         except InputError as error:
-            unreadable.append(f"{name} is not scored: {error}.")
-    return pd.DataFrame(actual).dropna(axis=1, how="all"), unreadable
+            cautions.append(f"{name} is not scored: {error}.")
+    return pd.DataFrame(actual).dropna(axis=1, how="all"), cautions

@@ -82,7 +82,10 @@ class Plot:
     def groups(self) -> list[Group]:
         if len(self.classes) <= _MOST_GROUPS:
             return self.classes
-        named = self.classes[: _MOST_GROUPS - 1]
+        focused = {track.focus for track in self.tracks}
+        named = sorted(self.classes, key=lambda group: group.name not in focused)[
+            : _MOST_GROUPS - 1
+        ]
         others = ~np.any([group.rows for group in named], axis=0)
         return [*named, Group(f"{len(self.classes) - len(named):,} others", MUTED, "d", others)]
 

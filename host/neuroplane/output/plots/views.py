@@ -73,7 +73,7 @@ def views_plot(model: BottleneckView, table: Table) -> Plot:
         groups_of(model),
         tracks,
         line_name="the class's curve",
-        ring_name="stray",
+        ring_name="stray" + ", or bent round" * any(view.inflections for view in model.views_),
         held_out=model.held_out_,
         leading=[name for view in model.views_ for name in view.columns[:3]],
     )

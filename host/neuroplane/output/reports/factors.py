@@ -34,7 +34,7 @@ def _listing(importances: pd.DataFrame) -> Listing:
             "moves with": importances["moves_with"],
         }
     )
-    return Listing.of(frame.dropna(axis=1, how="all"), "importances.csv")
+    return Listing.of(frame, "importances.csv")
 
 
 def report(result: Result) -> Report:

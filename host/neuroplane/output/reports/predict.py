@@ -61,9 +61,8 @@ def _rows(result: PredictResult) -> Section:
             columns[heading] = result.probabilities[name].map("{:.1%}".format)
         if name in result.actual:
             columns[f"actual {name}"] = result.actual[name]
-    if result.outside.any():
-        columns["outside the training range"] = np.where(result.outside, "yes", "")
-    frame = pd.DataFrame(columns).replace("", None).dropna(axis=1, how="all")
+    columns["outside the training range"] = np.where(result.outside, "yes", "")
+    frame = pd.DataFrame(columns)
     return Section("Each row", listing=Listing.by_row(frame, result.table, "points.csv"))
 
 

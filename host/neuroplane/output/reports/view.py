@@ -27,12 +27,16 @@ def _verdicts(model: BottleneckView) -> Section:
             row["held out: class right"] = f"{score.class_right:,} of {score.class_rows:,}"
             row["held out: others right"] = f"{score.rest_right:,} of {score.rest_rows:,}"
         leading = view.column_shares[:_LEADING_COLUMNS]
-        row["strays"] = f"{len(model.stray_rows(view)):,}"
+        bent = (view.strays or 0) if view.inflections else 0
+        row["strays"] = f"{len(model.stray_rows(view)) - bent:,}"
+        row["bent round"] = f"{bent:,}" if bent else ""
         row["set apart by"] = ", ".join(each.described(short[each.name]) for each in leading)
         if len(model.histories_) == 1:
             del row["criterion"]
         rows.append(row)
     text = "A stray lies on the wrong side of the class's curve."
+    if any(row["bent round"] for row in rows):
+        text += " A training row that the curve has to bend round is ringed and listed as one too."
     if model.held_out_.any():
         text += " Held-out rows had no part in training or in choosing a view."
     links = [f"track={index}" for index in range(MOST_TRACKS)]
@@ -68,7 +72,8 @@ def _strays(result: Result) -> Section:
             "used as": np.where(strays["held_out"], "held out", "training"),
         }
     ).set_axis(strays["row"] - 1)
-    text = "The rows on the wrong side of each class's curve." if len(said) else "There are none."
+    text = "Each lies on the wrong side of the class's curve, or makes it bend."
+    text = text if len(said) else "There are none."
     listing, views = Listing.by_row(said, result.table, "strays.csv"), result.estimator.views_
     tracks = {view.class_name: views.index(view) for view in result.estimator.class_views()}
     links = [

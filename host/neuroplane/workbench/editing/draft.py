@@ -218,7 +218,10 @@ class Draft:
             lengths=None,
             line_word="row",
         )
-        return Columns(self.title, replace(layout, body=body), self.read.options)
+        notes = (
+            layout.notes + [f"Differs from the file by {', '.join(self.changes)}."] * self.edited
+        )
+        return Columns(self.title, replace(layout, body=body, notes=notes), self.read.options)
 
     def table(self, task: str | None = None) -> Table:
         """What Data summarises, and what trains. Raises InputError if it is no table."""

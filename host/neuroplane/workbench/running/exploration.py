@@ -91,17 +91,23 @@ class Exploration:
             return message_of(error)
         return "the limits have changed"
 
-    async def folder(self) -> Folder:
-        """The files for the limits as they are when it returns. They are written on demand."""
+    async def result(self) -> SegmentsResult:
+        """For the limits as they are when it returns."""
         while True:
             awaited = self.answer
             answer = await asyncio.shield(asyncio.wrap_future(awaited))
             if awaited is self.answer:
                 if isinstance(answer, str):
                     raise InputError(answer)
-                folder = await asyncio.to_thread(self._write, answer)
-                if awaited is self.answer:
-                    return folder
+                return answer
+
+    async def folder(self) -> Folder:
+        """The files of `result`. They are written on demand."""
+        while True:
+            result = await self.result()
+            folder = await asyncio.to_thread(self._write, result)
+            if result is await self.result():
+                return folder
 
     def _write(self, result: SegmentsResult) -> Folder:
         with self._writing:

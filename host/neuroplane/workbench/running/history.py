@@ -34,6 +34,10 @@ class Order:
     began: datetime = field(default_factory=datetime.now)
 
     @property
+    def table(self) -> str:
+        return self.table_title + " (edited)" * self.edited
+
+    @property
     def name(self) -> str:
         return f"Run {self.number}: {self.method.title}"
 
@@ -57,7 +61,7 @@ class Finished:
         self.model: SavedModel | None = None
         if self.result.model is not None:
             order = self.order
-            title = f"from run {order.number} ({order.method.title}) on {order.table_title}"
+            title = f"from run {order.number} ({order.method.title}) on {order.table}"
             self.model = SavedModel(self.path / "model.npz", title)
 
 

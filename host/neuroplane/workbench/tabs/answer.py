@@ -16,7 +16,7 @@ from neuroplane.wording import count
 from neuroplane.workbench.language import on_page
 from neuroplane.workbench.widgets import copy_button
 
-from .rows import rows_table
+from .rows import rows_export, rows_table
 
 _SCRIPT = "/plot.js"
 _LOAD_ONCE = (
@@ -47,10 +47,11 @@ def _follow(plot: Plot, opening: ui.html) -> None:
         cells = pd.DataFrame(columns.layout.body.cells[rows].astype(object), columns=columns.names)
         cells = numbered(cells, None).assign(row=rows + 1)
         with listing:
-            rows_table(cells, "selected row", "selected.csv")
+            rows_export(cells, "selected row", "selected.csv")
             if (undrawn := len(rows) - len(event.args["highlighted"])) > 0:
                 more = count(undrawn, "row")
                 ui.label(f"That includes {more} within the outline that the sample leaves out.")
+            rows_table(cells)
 
     async def show_restart(event: Any) -> None:
         track, restart = event.args["track"], event.args["restart"]

@@ -10,7 +10,7 @@ from neuroplane.wording import isolated, listing
 from neuroplane.workbench.language import on_page
 from neuroplane.workbench.running.history import Finished
 from neuroplane.workbench.session import Session
-from neuroplane.workbench.widgets import Banner, button, command_box
+from neuroplane.workbench.widgets import Banner, button, command_box, copy_button
 
 from .answer import show_answer
 from .segments import SegmentsView, findings_list
@@ -25,7 +25,7 @@ _BUTTONS = {
 
 
 def _name(finished: Finished) -> str:
-    return isolated(f"{finished.order.name}, on {finished.order.table_title}")
+    return isolated(f"{finished.order.name}, on {finished.order.table}")
 
 
 def _details(finished: Finished) -> list[str]:
@@ -105,7 +105,7 @@ class ResultsTab:
             self._add_buttons(finished)
         with self._body.clear():
             if finished.exploration is not None:
-                SegmentsView(finished.exploration)
+                SegmentsView(finished.exploration, self._banner)
             elif finished.result is not None and finished.folder is not None:
                 show_answer(finished.result, finished.folder)
             else:
@@ -115,6 +115,7 @@ class ResultsTab:
                     "The report has all of this one, as it was when it finished."
                 ).classes("released text-gray-600")
                 command_box(finished.command)
+                copy_button(finished.command)
 
     def _add_buttons(self, finished: Finished) -> None:
         def fetch(name: str) -> Callable[[], object]:

@@ -1,4 +1,4 @@
-"""A list of rows that can be taken away."""
+"""A list of rows, and the button that takes them away."""
 
 import pandas as pd
 from nicegui import run, ui
@@ -8,24 +8,21 @@ from neuroplane.output.page.listing import column_texts
 from neuroplane.wording import count, isolated_name
 from neuroplane.workbench.widgets import button
 
+EXPORT = "Export these rows"
 _LISTED_ROWS, _LISTED_COLUMNS = 500, 40
 
 
-def rows_export(rows: pd.DataFrame, noun: str, file_name: str, label: str) -> None:
-    async def export() -> None:
-        ui.download.content(await run.io_bound(csv_text, rows) or "", file_name)
+async def export(rows: pd.DataFrame, file_name: str) -> None:
+    ui.download.content(await run.io_bound(csv_text, rows) or "", file_name)
 
+
+def rows_export(rows: pd.DataFrame, noun: str, file_name: str, label: str = EXPORT) -> None:
     with ui.row().classes("items-center"):
         ui.label(count(len(rows), noun)).classes("font-medium row-count")
-        if len(rows):
-            button(label, export).classes("no-print")
+        button(label, lambda: export(rows, file_name))
 
 
-def rows_table(rows: pd.DataFrame, noun: str, file_name: str) -> None:
-    """Lists the first rows, and offers them all for download."""
-    rows_export(rows, noun, file_name, "Export these rows")
-    if not len(rows):
-        return
+def rows_table(rows: pd.DataFrame) -> None:
     shown = rows.iloc[:_LISTED_ROWS, :_LISTED_COLUMNS]
     cells = {f"c{n}": column_texts(column) for n, (_, column) in enumerate(shown.items())}
     ui.table(

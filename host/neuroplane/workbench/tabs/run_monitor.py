@@ -53,7 +53,7 @@ class RunMonitor:
         if current is not self._watched:
             self._watched = current
             self._pictures.set_visibility(False)
-            title = f"{order.name}, on {order.table_title}, with {order.device}"
+            title = f"{order.name}, on {order.table}, with {order.device}"
             self._title.set_text(isolated(title))
             self._title.set_visibility(True)
         self._status.set_text(on_page(_status(current, with_error)))

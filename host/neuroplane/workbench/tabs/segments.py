@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 
+import pandas as pd
 from matplotlib.figure import Figure
 from nicegui import run, ui
 
@@ -9,12 +10,13 @@ from neuroplane.methods.result import numbered
 from neuroplane.methods.segments.analysis import SegmentsResult
 from neuroplane.output.pictures.contours import contour_figure
 from neuroplane.output.pictures.segments import segments_figure
+from neuroplane.wording import count
 from neuroplane.workbench.language import on_page
 from neuroplane.workbench.running.exploration import Exploration
-from neuroplane.workbench.widgets import command_box, picture, rendered, show
+from neuroplane.workbench.widgets import Banner, button, command_box, picture, rendered, show
 
 from .aim_controls import AimControls
-from .rows import rows_table
+from .rows import EXPORT, export, rows_table
 
 _FOLLOW_SECONDS, _DPI = 0.05, 110
 _MOST_IN_OPTIMUM = 12
@@ -23,6 +25,11 @@ _MOST_IN_OPTIMUM = 12
 def _figures(result: SegmentsResult) -> dict[str, Figure]:
     contours = contour_figure(result)
     return {"segments": segments_figure(result)} | ({"contour": contours} if contours else {})
+
+
+def _feasible(result: SegmentsResult) -> pd.DataFrame:
+    named = result.table if result.estimator is None else None
+    return numbered(result.found.uncoded, named)[result.found.feasible]
 
 
 def _optimum(result: SegmentsResult, kind: str, row: int) -> None:
@@ -49,13 +56,19 @@ def findings_list(findings: list[str]) -> None:
 
 
 class SegmentsView:
-    def __init__(self, exploration: Exploration) -> None:
+    def __init__(self, exploration: Exploration, banner: Banner) -> None:
         self._exploration = exploration
         self._awaited: Future[SegmentsResult | str] | None = None
         self._state: object = None
         self._shown: SegmentsResult | str | None = None
         self._drawn: SegmentsResult | None = None
         self._controls = AimControls(exploration, self._changed)
+        # A click on one of these is often what ends the typing of a limit, so they wait for it.
+        # Above the answer, they also stay under the pointer while it changes.
+        with ui.row().classes("items-center"):
+            self._count = ui.label().classes("font-medium row-count")
+            button(EXPORT, banner.guarding(self._export))
+            button("Copy command", banner.guarding(self._copy))
         with ui.element().classes(
             "w-full grid gap-x-8 gap-y-4 items-start lg:grid-cols-2 lg:grid-rows-[auto_1fr]"
         ):
@@ -70,6 +83,12 @@ class SegmentsView:
         ui.timer(_FOLLOW_SECONDS, self._follow)
         ui.timer(_FOLLOW_SECONDS, self._draw)
 
+    async def _export(self) -> None:
+        await export(_feasible(await self._exploration.result()), "feasible.csv")
+
+    async def _copy(self) -> None:
+        ui.clipboard.write((await self._exploration.result()).command)
+
     def _changed(self) -> None:
         self._state = None
         self._follow()
@@ -81,12 +100,8 @@ class SegmentsView:
             self._controls.follow()
         if exploration.answer is not self._awaited:
             self._awaited = exploration.answer
-            for part in (self._findings, *self._images.values(), self._rows):
+            for part in (self._findings, *self._images.values(), self._count, self._rows):
                 part.classes("stale")
-            # Nothing may be taken away that belongs to earlier limits.
-            for element in self._rows.descendants():
-                if isinstance(element, ui.button):
-                    element.disable()
             self._shown = None
         if self._shown is None and self._awaited.done():
             self._show(self._awaited.result())
@@ -95,6 +110,7 @@ class SegmentsView:
         self._shown = answer
         for part in (self._findings, self._rows):
             part.classes(remove="stale").clear()
+        self._count.classes(remove="stale").set_text("")
         with self._findings:
             if isinstance(answer, str):
                 ui.label(on_page(f"These limits have no answer: {answer}.")).classes(
@@ -105,12 +121,11 @@ class SegmentsView:
             findings_list(answer.findings)
             if answer.found.choice:
                 _optimum(answer, *answer.found.choice)
+        rows, noun = _feasible(answer), "row" if answer.estimator is None else "setting"
+        self._count.set_text(count(len(rows), f"feasible {noun}"))
         with self._rows:
-            noun = "feasible row" if answer.estimator is None else "feasible setting"
-            rows = numbered(
-                answer.found.uncoded, answer.table if answer.estimator is None else None
-            )
-            rows_table(rows[answer.found.feasible], noun, "feasible.csv")
+            if len(rows):
+                rows_table(rows)
             command_box(answer.command)
 
     async def _draw(self) -> None:
