@@ -11,13 +11,21 @@ function traces(points, track, frame, width) {
   const size = (drawn > 500 ? 5.5 : 8) * (width < 500 ? 0.8 : 1);
   const scatter = (own, more) => {
     const spots = own.map((point) => points.spot(frame, point));
-    return { type: "scatter", mode: "markers", x: spots.map(([x]) => x), y: spots.map(([, y]) => y), ...more };
+    return {
+      type: "scatter",
+      mode: "markers",
+      x: spots.map(([x]) => x),
+      y: spots.map(([, y]) => y),
+      ...more,
+    };
   };
   const byGroup = Map.groupBy(shown, (point) => codes[point]);
   // Among more classes than colours, the one that the view is about has to stand out.
   const focused = groups.length > 7 && track.focus !== null;
   const faint = (code) => focused && code !== track.focus;
-  const order = [...byGroup.keys()].sort((a, b) => faint(b) - faint(a) || byGroup.get(b).length - byGroup.get(a).length);
+  const order = [...byGroup.keys()].sort(
+    (a, b) => faint(b) - faint(a) || byGroup.get(b).length - byGroup.get(a).length,
+  );
   const classes = order.map((code) => {
     const own = byGroup.get(code);
     return scatter(own, {
@@ -29,29 +37,49 @@ function traces(points, track, frame, width) {
         color: groups[code].colour,
         line: { color: INK, width: focused && !faint(code) ? 0.8 : 0 },
         opacity: faint(code) ? 0.22 : 0.85,
-        symbol: own.map((point) => groups[code].symbol + (points.heldOut.has(point) ? "-open" : "")),
+        symbol: own.map(
+          (point) => groups[code].symbol + (points.heldOut.has(point) ? "-open" : ""),
+        ),
       },
-      selectedpoints: points.selected.size ? [...own.keys()].filter((at) => points.selected.has(own[at])) : null,
+      selectedpoints: points.selected.size
+        ? [...own.keys()].filter((at) => points.selected.has(own[at]))
+        : null,
       selected: { marker: { opacity: 1, size: size + 2 } },
       unselected: { marker: { opacity: drawn > 1500 ? 0.08 : 0.2 } },
     });
   });
   const ringed = new Set(frame.ringed);
   const many = ringed.size > 100;
-  const rings = scatter(shown.filter((point) => ringed.has(point)), {
-    hoverinfo: "skip",
-    opacity: points.selected.size || many ? 0.45 : 1,
-    marker: { symbol: "circle-open", size: size + (many ? 4 : 8), color: INK, line: { width: 1 } },
-  });
+  const rings = scatter(
+    shown.filter((point) => ringed.has(point)),
+    {
+      hoverinfo: "skip",
+      opacity: points.selected.size || many ? 0.45 : 1,
+      marker: {
+        symbol: "circle-open",
+        size: size + (many ? 4 : 8),
+        color: INK,
+        line: { width: 1 },
+      },
+    },
+  );
   const [x, y] = frame.line ?? [[], []];
-  return [...classes, rings, { type: "scatter", mode: "lines", x, y, hoverinfo: "skip", line: { color: INK, width: 1.3 } }];
+  return [
+    ...classes,
+    rings,
+    { type: "scatter", mode: "lines", x, y, hoverinfo: "skip", line: { color: INK, width: 1.3 } },
+  ];
 }
 
 // The axes keep the user's zoom for as long as `zoom` stays the same.
 function layout(points, track, frame, zoom) {
   const { layout: given, cell } = points.data;
   const axis = (index, { limits, ...own } = {}) => {
-    const ends = [frame.low[index], frame.low[index] + frame.span[index], ...(track.reach ? [-track.reach, track.reach] : [])];
+    const ends = [
+      frame.low[index],
+      frame.low[index] + frame.span[index],
+      ...(track.reach ? [-track.reach, track.reach] : []),
+    ];
     const [low, high] = [Math.min(...ends), Math.max(...ends)];
     const pad = 0.06 * (high - low) || 0.05;
     const [minallowed, maxallowed] = limits ?? [low - pad, high + pad];
@@ -80,7 +108,16 @@ function layout(points, track, frame, zoom) {
   const labels = (selected.length === 1 ? selected : []).map((point) => {
     const [x, y] = points.spot(frame, point);
     const side = (at, index) => (at > frame.low[index] + frame.span[index] / 2 ? -1 : 1);
-    return { x, y, text: brief(points.name(point)), ax: 25 * side(x, 0), ay: -30 * side(y, 1), xanchor: side(x, 0) > 0 ? "left" : "right", bgcolor: "#FFFFFFDD", arrowwidth: 1 };
+    return {
+      x,
+      y,
+      text: brief(points.name(point)),
+      ax: 25 * side(x, 0),
+      ay: -30 * side(y, 1),
+      xanchor: side(x, 0) > 0 ? "left" : "right",
+      bgcolor: "#FFFFFFDD",
+      arrowwidth: 1,
+    };
   });
   return {
     margin: { t: 30, r: 6, b: 44, l: 44 },
@@ -94,7 +131,10 @@ function layout(points, track, frame, zoom) {
     selections: [],
     xaxis: axis(0, given.xaxis),
     yaxis: axis(1, given.yaxis),
-    shapes: [...(given.shapes ?? []), ...(path ? [{ type: "path", path, line: { color: ACCENT, width: 2 } }] : [])],
+    shapes: [
+      ...(given.shapes ?? []),
+      ...(path ? [{ type: "path", path, line: { color: ACCENT, width: 2 } }] : []),
+    ],
     annotations: [...(given.annotations ?? []), ...labels],
   };
 }

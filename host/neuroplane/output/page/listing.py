@@ -48,7 +48,8 @@ class Listing:
     def of(cls, rows: Any, file: str = "result.json", links: Sequence[str] = ()) -> "Listing":
         """From a frame, or a dictionary for each row. Empty columns are left out."""
         frame = pd.DataFrame(rows)
-        frame = frame.loc[:, (frame.notna() & (frame != "")).any().to_numpy()]
+        first = frame.head(MOST_ROWS)
+        frame = frame.loc[:, (first.notna() & (first != "")).any().to_numpy()]
         shown = frame.iloc[:MOST_ROWS, :_MOST_COLUMNS]
         texts = [column_texts(column) for _, column in shown.items()]
         sizes = zip(shown.shape, frame.shape, ("rows", "columns"), strict=True)

@@ -7,9 +7,13 @@ const counted = (number) => `${grouped(number)} row${number === 1 ? "" : "s"}`;
 const isolated = (text) => (/[^ -~]/.test(text) ? `\u2068${text}\u2069` : text);
 
 function position(frame, point) {
-  frame.steps ??= new Uint16Array(Uint8Array.from(atob(frame.points), (c) => c.charCodeAt(0)).buffer);
+  frame.steps ??= new Uint16Array(
+    Uint8Array.from(atob(frame.points), (c) => c.charCodeAt(0)).buffer,
+  );
   if ((frame.steps[2 * point] ?? ABSENT) === ABSENT) return null;
-  return [0, 1].map((axis) => frame.low[axis] + (frame.span[axis] * frame.steps[2 * point + axis]) / (ABSENT - 1));
+  return [0, 1].map(
+    (axis) => frame.low[axis] + (frame.span[axis] * frame.steps[2 * point + axis]) / (ABSENT - 1),
+  );
 }
 
 function inside(corners, [x, y]) {
@@ -34,14 +38,19 @@ class Points {
   // The sample, and rows beyond it that were found by name.
   shown(frame) {
     const { drawn, codes } = this.data;
-    const points = [...Array(drawn).keys(), ...[...this.selected].filter((point) => point >= drawn)];
+    const points = [
+      ...Array(drawn).keys(),
+      ...[...this.selected].filter((point) => point >= drawn),
+    ];
     return points.filter((point) => !this.hidden.has(codes[point]) && position(frame, point));
   }
 
   // Rows of one cell are spread over it, each always to the same spot.
   spot(frame, point) {
     const scatter = (seed) => (((Math.sin(seed * (point + 1)) * 1e4) % 1) + 1) % 1;
-    return position(frame, point).map((at, axis) => at + (this.data.cell ? 0.66 * (scatter(12.9 + 65.3 * axis) - 0.5) : 0));
+    return position(frame, point).map(
+      (at, axis) => at + (this.data.cell ? 0.66 * (scatter(12.9 + 65.3 * axis) - 0.5) : 0),
+    );
   }
 
   name(point) {
@@ -52,7 +61,10 @@ class Points {
   note(point, frame) {
     const { ringName, notes } = this.data;
     const ringed = frame.ringed.includes(point) && ringName;
-    return [this.heldOut.has(point) && "held out", ringed].filter(Boolean).join(", ") + (notes[point] ? `: ${notes[point]}` : "");
+    return (
+      [this.heldOut.has(point) && "held out", ringed].filter(Boolean).join(", ") +
+      (notes[point] ? `: ${notes[point]}` : "")
+    );
   }
 
   // A whole name, or else a row's number, or else part of a name.
@@ -77,7 +89,11 @@ class Points {
   // What cannot be seen is not selected.
   hide(groups) {
     this.hidden = new Set(groups);
-    this.selected = new Set([...this.selected].filter((point) => !this.hidden.has(this.data.codes[point])));
-    this.outlines.forEach((outline) => (outline.hidden = [...new Set([...outline.hidden, ...groups])]));
+    this.selected = new Set(
+      [...this.selected].filter((point) => !this.hidden.has(this.data.codes[point])),
+    );
+    this.outlines.forEach(
+      (outline) => (outline.hidden = [...new Set([...outline.hidden, ...groups])]),
+    );
   }
 }

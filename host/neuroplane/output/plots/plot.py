@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from matplotlib.path import Path
 
 from neuroplane.data.tables import Table
-from neuroplane.methods.views.readability.plane import in_polygon
 from neuroplane.output.pictures.scatter import Group, shown_rows
 from neuroplane.output.pictures.style import MUTED
 from neuroplane_reference.formats import Floats, Indices
@@ -124,8 +124,7 @@ class Plot:
             rows = undrawn[~np.isin(self.codes[undrawn], outline["hidden"])]
             if len(rows):
                 frame = self.frames(outline["track"], outline["restart"])[outline["frame"]]
-                points = np.ascontiguousarray(frame.place(rows), float)
-                chosen.append(rows[in_polygon(np.array(outline["corners"], float), points)])
+                chosen.append(rows[Path(outline["corners"]).contains_points(frame.place(rows))])
         return np.unique(np.concatenate(chosen))
 
 

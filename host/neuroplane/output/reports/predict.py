@@ -8,7 +8,7 @@ from neuroplane.methods.maps.estimator import SelfOrganizingMap
 from neuroplane.methods.predict.analysis import PredictResult
 from neuroplane.methods.projections.estimator import Projection
 from neuroplane.methods.views.estimator import BottleneckView
-from neuroplane.output.page.listing import Listing
+from neuroplane.output.page.listing import MOST_ROWS, Listing
 from neuroplane.output.page.report import Report, Section
 from neuroplane.output.pictures.maps import map_figure
 from neuroplane.output.pictures.models import fit_figure, predictions_figure
@@ -58,10 +58,10 @@ def _rows(result: PredictResult) -> Section:
         columns[f"predicted {name}"] = column
         if name in result.probabilities:
             heading = "probability" + f" ({name})" * (result.predicted.shape[1] > 1)
-            columns[heading] = result.probabilities[name].map("{:.1%}".format)
+            columns[heading] = result.probabilities[name].head(MOST_ROWS).map("{:.1%}".format)
         if name in result.actual:
             columns[f"actual {name}"] = result.actual[name]
-    columns["outside the training range"] = np.where(result.outside, "yes", "")
+    columns["outside the training range"] = pd.Series(result.outside[:MOST_ROWS]).map({True: "yes"})
     frame = pd.DataFrame(columns)
     return Section("Each row", listing=Listing.by_row(frame, result.table, "points.csv"))
 

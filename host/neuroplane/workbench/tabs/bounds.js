@@ -47,7 +47,9 @@ export default {
   methods: {
     nearest(text) {
       if (text === "") return null;
-      const distances = this.ticks.map((tick) => Math.abs(tick.replace(",", ".") - text.replace(",", ".")));
+      const distances = this.ticks.map((tick) =>
+        Math.abs(tick.replace(",", ".") - text.replace(",", ".")),
+      );
       return distances.indexOf(Math.min(...distances));
     },
     // The server's value gives way to one that is being typed or dragged.
@@ -62,7 +64,8 @@ export default {
     slide({ min, max }) {
       const before = this.held ?? this.thumbs;
       if (min !== before.min) this.edit("low", min === 0 ? "" : this.ticks[min]);
-      if (max !== before.max) this.edit("high", max === this.ticks.length - 1 ? "" : this.ticks[max]);
+      if (max !== before.max)
+        this.edit("high", max === this.ticks.length - 1 ? "" : this.ticks[max]);
       this.held = { min, max };
     },
     release(last) {

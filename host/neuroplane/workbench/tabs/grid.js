@@ -3,7 +3,12 @@ import { AllCommunityModule, createGrid, themeBalham } from "nicegui-aggrid";
 
 const ROW_NUMBERS = "-1";
 const CELLS_A_BLOCK = 20000;
-const THEME = themeBalham.withParams({ fontFamily: "inherit", fontSize: 13, rowHeight: 28, wrapperBorderRadius: 4 });
+const THEME = themeBalham.withParams({
+  fontFamily: "inherit",
+  fontSize: 13,
+  rowHeight: 28,
+  wrapperBorderRadius: 4,
+});
 
 export default {
   template: "<div></div>",
@@ -68,7 +73,12 @@ export default {
             wrapHeaderText: true,
             autoHeaderHeight: true,
             filter: "agTextColumnFilter",
-            filterParams: { filterOptions: ["contains"], maxNumConditions: 1, trimInput: true, debounceMs: 250 },
+            filterParams: {
+              filterOptions: ["contains"],
+              maxNumConditions: 1,
+              trimInput: true,
+              debounceMs: 250,
+            },
             floatingFilter: true,
             suppressFloatingFilterButton: true,
             suppressHeaderFilterButton: true,
@@ -85,19 +95,42 @@ export default {
       );
     },
     tickColumn() {
-      const fixed = { pinned: "left", width: 36, minWidth: 36, resizable: false, sortable: false, filter: false };
-      return { ...fixed, colId: "tick", valueGetter: ({ data }) => this.isTicked(data), cellRenderer: this.tickBox };
+      const fixed = {
+        pinned: "left",
+        width: 36,
+        minWidth: 36,
+        resizable: false,
+        sortable: false,
+        filter: false,
+      };
+      return {
+        ...fixed,
+        colId: "tick",
+        valueGetter: ({ data }) => this.isTicked(data),
+        cellRenderer: this.tickBox,
+      };
     },
     numberColumn() {
       const valueGetter = ({ data }) => data && (data.number || "new");
-      return { colId: ROW_NUMBERS, headerName: "Row", pinned: "left", width: 84, cellClass: "row-number", valueGetter };
+      return {
+        colId: ROW_NUMBERS,
+        headerName: "Row",
+        pinned: "left",
+        width: 84,
+        cellClass: "row-number",
+        valueGetter,
+      };
     },
     cellColumn([place, name, letters], index) {
       return {
         colId: String(place),
         headerName: name,
         flex: 1,
-        minWidth: Math.max(84, Math.min(200, 40 + 7 * name.length), Math.min(360, 26 + 7 * letters)),
+        minWidth: Math.max(
+          84,
+          Math.min(200, 40 + 7 * name.length),
+          Math.min(360, 26 + 7 * letters),
+        ),
         editable: ({ data }) => Boolean(data),
         cellClassRules: { edited: ({ data }) => data?.edited.includes(place) },
         valueGetter: ({ data }) => data?.cells[index],
@@ -117,7 +150,10 @@ export default {
     },
     tickBox({ node, value }) {
       if (!node.data) return "";
-      const box = Object.assign(document.createElement("input"), { type: "checkbox", checked: value });
+      const box = Object.assign(document.createElement("input"), {
+        type: "checkbox",
+        checked: value,
+      });
       box.ariaLabel = `Tick row ${node.data.number || "new"}`;
       box.onclick = (event) => this.tick(node, box.checked, event.shiftKey);
       return box;
@@ -131,7 +167,12 @@ export default {
     },
     key({ event, node, column }) {
       if (this.isEditing()) return;
-      if (event.key === " " && column.getColId() === "tick" && node.data && event.target.type !== "checkbox") {
+      if (
+        event.key === " " &&
+        column.getColId() === "tick" &&
+        node.data &&
+        event.target.type !== "checkbox"
+      ) {
         event.preventDefault();
         this.tick(node, !this.isTicked(node.data), event.shiftKey);
       } else if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z") {
@@ -141,7 +182,13 @@ export default {
     ask(asked) {
       this.waiting.set(++this.requests, asked);
       const { startRow: start, endRow: end, sortModel, filterModel: filters } = asked;
-      this.$emit("rows", { request: this.requests, start, end, sort: sortModel[0] ?? null, filters });
+      this.$emit("rows", {
+        request: this.requests,
+        start,
+        end,
+        sort: sortModel[0] ?? null,
+        filters,
+      });
     },
     deliver(request, rows, total, reveal) {
       this.whenIdle(() => {

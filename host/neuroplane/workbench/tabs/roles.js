@@ -44,7 +44,9 @@ export default {
       const range = wanted.match(RANGE)?.slice(1).map(Number);
       const number = (name) => parseFloat(name.replace(",", ".").match(/-?\d[\d.]*/));
       const within = (value) => Math.min(...range) <= value && value <= Math.max(...range);
-      return this.columns.filter(({ name }) => name.toLowerCase().includes(wanted) || (range && within(number(name))));
+      return this.columns.filter(
+        ({ name }) => name.toLowerCase().includes(wanted) || (range && within(number(name))),
+      );
     },
     allTicked() {
       return this.found.length > 0 && this.found.every(({ place }) => this.ticked.has(place));
@@ -64,7 +66,10 @@ export default {
     },
     clicked(index, event) {
       const other = event.shiftKey ? (this.last ?? index) : index;
-      this.tick(this.found.slice(Math.min(index, other), Math.max(index, other) + 1), event.target.checked);
+      this.tick(
+        this.found.slice(Math.min(index, other), Math.max(index, other) + 1),
+        event.target.checked,
+      );
       this.last = index;
     },
     give(columns, role) {
