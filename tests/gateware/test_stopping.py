@@ -36,6 +36,8 @@ def _programs_in(folder):
 
 def test_a_stop_ends_the_compilers_and_leaves_no_file(verilator, tmp_path, monkeypatch):
     monkeypatch.setenv("NEUROPLANE_CACHE", str(tmp_path / "cache"))
+    # With its objects cached by another test, no compiler would ever run.
+    monkeypatch.delenv("OBJCACHE", raising=False)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     for program in ("python", "cc1plus"):
         thread, stop, endings = _opening("sim")

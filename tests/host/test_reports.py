@@ -236,18 +236,19 @@ def test_a_column_without_a_name_is_not_taken_for_a_value(cli):
 
 
 def test_an_arabic_name_leaves_its_sentence_in_order(cli, page):
-    table = example_table("iris").replace({"setosa": "قمح"})
-    table.columns = ["الطول", "العرض", "طول البتلة", "عرض البتلة", "class"]
+    table = example_table("iris").iloc[:, :4].set_axis(["الطول", "العرض", "الوزن", "y"], axis=1)
     table.insert(0, "name", [f"عينة {row}" for row in range(150)])
     table.to_csv("arabic.csv", index=False)
-    output = cli("som", "arabic.csv", "--epochs", 4)
+    output = cli("segments", "arabic.csv", "--maximise", "y")
     open_report(page, output)
-    page.set_viewport_size({"width": 2000, "height": 800})
-    cell = page.locator(".answer td.words").first
-    words = output.csv("clusters").sets_it_apart[0].replace("(", "").split()
-    in_order = [word for word in words if word.isascii() or word.startswith("ال")]
+    cell = page.locator(".finding").first
+    cell.evaluate("(cell) => (cell.style.whiteSpace = 'nowrap')")
+    in_order = output.result["findings"][0].partition("(row")[2].replace(",", "").split()
     lefts = cell.evaluate(LEFT_EDGES, in_order)
     assert len(lefts) > 6 and lefts == sorted(lefts)
+    cell.evaluate(r"({firstChild: text}) => (text.data = text.data.replace(/[\u2068\u2069]/g, ''))")
+    lefts = cell.evaluate(LEFT_EDGES, in_order)
+    assert lefts != sorted(lefts), "this sentence would be in order anyway"
 
 
 @pytest.mark.parametrize(
