@@ -14,7 +14,7 @@ from neuroplane.data.names import find_name
 from neuroplane.data.principal import principal_axes
 from neuroplane.methods.maps.estimator import SelfOrganizingMap
 from neuroplane.wording import count
-from neuroplane_reference.formats import Words, to_float
+from neuroplane_reference.formats import Indices, Words, to_float
 
 from . import cells
 from .key import Key, some_of, stroke
@@ -67,11 +67,15 @@ def draw_map(model: SelfOrganizingMap, kind: str, ax: Axes | None = None) -> Axe
     return Key().on(ax)
 
 
+def winners_of(model: SelfOrganizingMap, points: pd.DataFrame) -> Indices:
+    """From `points` as `predict_frame` gives them."""
+    return np.asarray(points["unit_row"] * model.grid_.columns + points["unit_col"])
+
+
 def _draw_rows(
     ax: Axes, model: SelfOrganizingMap, points: pd.DataFrame, groups: list[Group]
 ) -> Key:
-    grid = model.grid_
-    winners = (points["unit_row"] * grid.columns + points["unit_col"]).to_numpy()
+    grid, winners = model.grid_, winners_of(model, points)
     cells.draw_cells(ax, grid, facecolors="white", edgecolors="#D5D9DD")
     if len(groups) <= _MOST_SLICES:
         cells.draw_pies(ax, grid, winners, groups)

@@ -65,11 +65,16 @@ def _with_unlabelled(groups: list[Group], codes: Indices) -> list[Group]:
     return [*groups, Group("no label", MUTED, "d", codes < 0)] if (codes < 0).any() else groups
 
 
-def shown_rows(groups: list[Group], most: int = MOST_POINTS) -> Indices:
+def group_codes(groups: list[Group]) -> Indices:
+    """Each row's place in `groups`."""
     codes = np.zeros(len(groups[0].rows), np.int64)
     for code, group in enumerate(groups):
         codes[group.rows] = code
-    return fair_sample(most, codes)
+    return codes
+
+
+def shown_rows(groups: list[Group], most: int = MOST_POINTS) -> Indices:
+    return fair_sample(most, group_codes(groups))
 
 
 def class_key(groups: list[Group], rows: Indices | None = None) -> Key:

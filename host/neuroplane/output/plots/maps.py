@@ -10,6 +10,7 @@ from neuroplane.data.classes import Classes
 from neuroplane.data.tables import Table
 from neuroplane.methods.maps.estimator import SelfOrganizingMap
 from neuroplane.output.pictures.cells import borders, cell_outline, cluster_middles
+from neuroplane.output.pictures.maps import winners_of
 from neuroplane.output.pictures.scatter import Group, class_groups, label_groups
 from neuroplane.output.pictures.style import INK
 from neuroplane_reference.formats import Floats
@@ -76,8 +77,7 @@ def _groups(model: SelfOrganizingMap, table: Table, points: pd.DataFrame) -> lis
 
 def map_plot(model: SelfOrganizingMap, table: Table, points: pd.DataFrame) -> Plot:
     """`points` are as `predict_frame` gives them."""
-    winners = (points["unit_row"] * model.grid_.columns + points["unit_col"]).to_numpy()
-    odd = odd_reasons(points)
+    winners, odd = winners_of(model, points), odd_reasons(points)
     frames = still(model.grid_.coordinates[winners] * _DOWN, list(odd))
     return Plot(
         table,

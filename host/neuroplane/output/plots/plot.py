@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from matplotlib.path import Path
 
+from neuroplane.data.splitting import fair_sample
 from neuroplane.data.tables import Table
-from neuroplane.output.pictures.scatter import Group, shown_rows
+from neuroplane.output.pictures.scatter import Group, group_codes
 from neuroplane.output.pictures.style import MUTED
 from neuroplane_reference.formats import Floats, Indices
 
@@ -91,24 +92,26 @@ class Plot:
 
     @cached_property
     def codes(self) -> Indices:
-        """Each row's group."""
-        return np.asarray(np.argmax([group.rows for group in self.groups], axis=0))
+        return group_codes(self.groups)
 
     @cached_property
     def drawn(self) -> Indices:
         frames = sum(len(track.frames) for track in self.tracks)
-        rows = shown_rows(self.groups, int(np.clip(_MOST_POSITIONS // frames, 1000, _MOST_DRAWN)))
+        rows = fair_sample(int(np.clip(_MOST_POSITIONS // frames, 1000, _MOST_DRAWN)), self.codes)
         rings = (track.frames[track.start].ringed for track in self.tracks)
         few = [ringed for ringed in rings if len(ringed) <= _MOST_ADDED]
         noted = np.array(list(self.notes)[:_MOST_NOTED], np.int64)
         return np.unique(np.concatenate([rows, noted, *few]))
 
     @cached_property
+    def _undrawn(self) -> Indices:
+        return np.setdiff1d(np.arange(len(self.table)), self.drawn, assume_unique=True)
+
+    @cached_property
     def held(self) -> Indices:
         """The rows that can be found by name: those drawn, then as many as a page can afford."""
-        others = np.setdiff1d(np.arange(len(self.table)), self.drawn, assume_unique=True)
         most = min(_MOST_HELD, _MOST_POSITIONS // len(self.tracks))
-        return np.concatenate([self.drawn, others[: max(most - len(self.drawn), 0)]])
+        return np.concatenate([self.drawn, self._undrawn[: max(most - len(self.drawn), 0)]])
 
     def frames(self, track: int, restart: int | None) -> list[Frame]:
         restarts = self.tracks[track].restarts
@@ -119,9 +122,8 @@ class Plot:
     def selected(self, highlighted: Sequence[int], outlines: Sequence[Any]) -> Indices:
         """The rows that the page has highlighted, and those in its outlines that it never drew."""
         chosen = [np.array(highlighted, np.int64)]
-        undrawn = np.setdiff1d(np.arange(len(self.table)), self.drawn, assume_unique=True)
         for outline in outlines:
-            rows = undrawn[~np.isin(self.codes[undrawn], outline["hidden"])]
+            rows = self._undrawn[~np.isin(self.codes[self._undrawn], outline["hidden"])]
             if len(rows):
                 frame = self.frames(outline["track"], outline["restart"])[outline["frame"]]
                 chosen.append(rows[Path(outline["corners"]).contains_points(frame.place(rows))])

@@ -21,12 +21,13 @@ def odd_reasons(verdicts: pd.DataFrame) -> dict[int, str]:
 
 def projections_plot(projected: dict[str, Floats], table: Table, verdicts: pd.DataFrame) -> Plot:
     odd = odd_reasons(verdicts)
+    reaches = {method: np.median(np.abs(points)) for method, points in projected.items()}
     tracks = [
         Track(
             f"{method.upper()}, " + (f"directions {a + 1} and {b + 1}" if b else "direction 1"),
             (f"direction {a + 1}", f"direction {b + 1}"),
             still(points[:, [a, b]], list(odd)),
-            reach=np.median(np.abs(points)),
+            reach=reaches[method],
         )
         for method, points in projected.items()
         for a, b in list(combinations(range(min(points.shape[1], MOST_DIMS)), 2)) or [(0, 0)]
